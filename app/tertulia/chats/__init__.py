@@ -1,0 +1,1 @@
+"""Conversations: their shape, how they go on, and how they are kept."""

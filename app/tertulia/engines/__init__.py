@@ -1,0 +1,1 @@
+"""What stands behind a `Session`: the browser's own model, or wllama."""

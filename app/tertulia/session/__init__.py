@@ -1,0 +1,1 @@
+"""The rules of the Prompt API, with no browser in them."""

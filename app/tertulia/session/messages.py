@@ -1,0 +1,46 @@
+"""A message is a role and typed parts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Role = Literal["system", "user", "assistant"]
+
+
+@dataclass(frozen=True)
+class Media:
+    """An encoded image or sound, as it would lie in a file."""
+
+    kind: Literal["image", "audio"]
+    mime: str
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Role
+    parts: tuple[str | Media, ...]
+    prefix: bool = False
+
+    @property
+    def text(self) -> str:
+        return "".join(part for part in self.parts if isinstance(part, str))
+
+    @property
+    def media(self) -> list[Media]:
+        return [part for part in self.parts if isinstance(part, Media)]
+
+
+Messages = Sequence[Message]
+
+
+def system(text: str) -> Message:
+    return Message("system", (text,))
+
+
+def user(*parts: str | Media) -> Message:
+    return Message("user", parts)
+
+
+def assistant(text: str, *, prefix: bool = False) -> Message:
+    return Message("assistant", (text,), prefix)
