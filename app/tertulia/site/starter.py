@@ -13,6 +13,8 @@ from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from safetensors import deserialize
 
+from tertulia.site import SiteError
+
 REPO = "HuggingFaceTB/SmolLM2-135M-Instruct"
 REVISION = "12fd25f77366fa6b3b4b768ec3050bf629380bac"
 QUANTISATION = gguf.GGMLQuantizationType.Q8_0
@@ -32,7 +34,13 @@ def convert(target: Path) -> None:
 
 
 def _download(name: str) -> bytes:
-    return Path(hf_hub_download(REPO, name, revision=REVISION)).read_bytes()
+    try:
+        return Path(hf_hub_download(REPO, name, revision=REVISION)).read_bytes()
+    except Exception as error:  # the client's versions raise the errors of different HTTP libraries
+        raise SiteError(
+            f"{error}\n\nThe starter model could not be fetched from huggingface.co. Check the "
+            "connection and try again, or leave the model out with --no-starter."
+        ) from error
 
 
 def _json(name: str) -> Any:

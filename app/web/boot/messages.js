@@ -1,0 +1,30 @@
+// The words that the page needs before Python runs, in the visitor's language.
+import { scope } from "./scope.js";
+
+const ATTRIBUTES = ["placeholder", "aria-label", "title"];
+
+export const { messages, files } = JSON.parse(document.getElementById("tertulia-boot").textContent);
+
+function chosen() {
+  try {
+    return localStorage.getItem(`${scope}:language`);
+  } catch {
+    return null; // storage is blocked
+  }
+}
+
+const language = [chosen() ?? "", ...navigator.languages, "en"]
+  .map((tag) => tag.split("-")[0].toLowerCase())
+  .find((tag) => Object.keys(messages).includes(tag));
+
+export const t = (key) => messages[language][key];
+
+export function translatePage() {
+  document.documentElement.lang = language;
+  for (const node of document.querySelectorAll("[data-t]")) node.textContent = t(node.dataset.t);
+  for (const name of ATTRIBUTES) {
+    for (const node of document.querySelectorAll(`[data-t-${name}]`)) {
+      node.setAttribute(name, t(node.getAttribute(`data-t-${name}`)));
+    }
+  }
+}

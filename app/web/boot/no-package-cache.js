@@ -1,0 +1,7 @@
+// Takes the place of the IndexedDB map in which PyScript remembers installed packages. Our page
+// installs none. The real map would keep Python from starting wherever storage is blocked, and
+// would leave one more database behind with each deployment.
+export default class extends Map {
+  async sync() {}
+  async close() {}
+}
