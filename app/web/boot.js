@@ -30,6 +30,7 @@ function startPython() {
   const load = (name) => import(new URL(`${ASSETS}js/${name}.js`, location.href).href);
   return new Promise((resolve, reject) => {
     ready.then(resolve);
+    addEventListener("unhandledrejection", ({ reason }) => reject(reason));
     load("python").then((python) => python.loadPyodide()).catch(reject);
     parsed.then(() => load("pyscript")).then(({ hooks }) => {
       hooks.main.onReady.add(({ io }) => {
@@ -58,9 +59,9 @@ async function boot() {
     await startPython().finally(() => clearTimeout(slow));
   } catch (error) {
     await parsed;
-    if (!(await fallBack())) explain("boot.failed", String(error.message ?? error));
-    return;
+    if (!(await fallBack())) explain("boot.failed", String(error?.message ?? error));
   }
+  await ready;
   document.getElementById("boot-alert")?.remove();
   const keep = () => save(files).catch((error) => console.warn("Not saved for offline:", error));
   addEventListener("online", keep);

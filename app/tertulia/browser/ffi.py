@@ -80,7 +80,13 @@ async def abortable(start: Callable[[Js], Awaitable[Js]]) -> Js:
 async def load(name: str) -> Js:
     """The module built from `web/js/NAME.js`, fetched on first use."""
     if name not in _modules:
-        from _tertulia import importModule
+        url = f"{site.current().assets}js/{name}.js"
+        try:
+            from _tertulia import importModule
+        except ImportError:  # not our interpreter: someone's own PyScript page
+            from pyscript import js_import
 
-        _modules[name] = await importModule(f"{site.current().assets}js/{name}.js")
+            (_modules[name],) = await js_import(url)
+        else:
+            _modules[name] = await importModule(url)
     return _modules[name]

@@ -23,11 +23,14 @@ const files = (folder, ending) =>
     .map((name) => `./${folder}/${name}`)
     .sort((a, b) => b.endsWith("/base.css") - a.endsWith("/base.css") || (a < b ? -1 : 1));
 
-// PyScript would import these on demand, but pyscript.toml leaves it no cause to.
+// PyScript's editor, terminal and parsers, none of which our page uses, become empty modules.
 const extras = /^\.\.?\/(3rd-party\/|plugins\/(py-|donkey)|pyodide_graph)/;
 const withoutPyScriptExtras = {
   name: "without-pyscript-extras",
-  setup: (build) => build.onResolve({ filter: extras }, () => ({ external: true })),
+  setup(build) {
+    build.onResolve({ filter: extras }, () => ({ path: "extra", namespace: "empty" }));
+    build.onLoad({ filter: /./, namespace: "empty" }, () => ({ contents: "" }));
+  },
 };
 
 const results = await Promise.all(

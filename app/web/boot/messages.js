@@ -7,13 +7,13 @@ export const { messages, files } = JSON.parse(document.getElementById("tertulia-
 
 function chosen() {
   try {
-    return localStorage.getItem(`${scope}:language`);
+    return String(JSON.parse(localStorage.getItem(`${scope}:language`)));
   } catch {
-    return null; // storage is blocked
+    return ""; // storage is blocked
   }
 }
 
-const language = [chosen() ?? "", ...navigator.languages, "en"]
+const language = [chosen(), ...navigator.languages, "en"]
   .map((tag) => tag.split("-")[0].toLowerCase())
   .find((tag) => Object.keys(messages).includes(tag));
 

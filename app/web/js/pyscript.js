@@ -1,2 +1,8 @@
 // PyScript. Importing it runs the page's <script type="py">.
-export { hooks } from "@pyscript/core";
+import { hooks } from "@pyscript/core";
+
+// PyScript would join its worker hooks with `Function`, which our policy forbids. We start no
+// Python workers.
+hooks.worker.onBeforeRunAsync.clear();
+
+export { hooks };

@@ -18,23 +18,22 @@ export async function loadPyodide({ stdout, stderr } = {}) {
 }
 
 async function start() {
-  const [pyodide, archive] = await Promise.all([
-    failingWithWasm(() =>
-      loadStock({
-        indexURL,
-        stdLibURL: `${indexURL}stdlib.zip`,
-        lockFileContents: { info, packages: {} },
-        packageBaseUrl: indexURL,
-      }),
-    ),
-    fetchUnzipped(`${indexURL}app.pack`),
-  ]);
-  const home = `/lib/python${info.python.replace(/\.\d+$/, "")}/site-packages`;
-  for (const [name, data] of untar(archive)) {
-    pyodide.FS.mkdirTree(`${home}/${name.slice(0, name.lastIndexOf("/"))}`);
-    pyodide.FS.writeFile(`${home}/${name}`, data);
-  }
-  pyodide.runPython("import importlib; importlib.invalidate_caches()");
+  const archive = fetchUnzipped(`${indexURL}app.pack`);
+  const fsInit = async (FS, { sitePackages }) => {
+    for (const [name, data] of untar(await archive.catch(() => []))) {
+      FS.mkdirTree(`${sitePackages}/${name.slice(0, name.lastIndexOf("/"))}`);
+      FS.writeFile(`${sitePackages}/${name}`, data);
+    }
+  };
+  const options = {
+    indexURL,
+    stdLibURL: `${indexURL}stdlib.zip`,
+    lockFileContents: { info, packages: {} },
+    packageBaseUrl: indexURL,
+    fsInit,
+  };
+  const [pyodide] = await Promise.all([failingWithWasm(() => loadStock(options)), archive]);
+  pyodide.registerJsModule("_tertulia", { importModule: (url) => import(url) });
   return pyodide;
 }
 

@@ -1,0 +1,1 @@
+"""Language models that run in the browser, driven by Python."""

@@ -1,0 +1,7 @@
+"""The page's composition root."""
+
+import js
+
+
+async def main() -> None:
+    js.document.documentElement.setAttribute("data-ready", "")
