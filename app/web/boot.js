@@ -1,6 +1,7 @@
 // Runs inline, before anything else: translates the first paint, gains isolation, starts Python,
 // and says in plain HTML what failed if Python never becomes ready.
-import { files, t, translatePage } from "./boot/messages.js";
+import { assets } from "./boot/inline.js";
+import { t, translatePage } from "./boot/messages.js";
 import { fallBack, isolate, save } from "./boot/offline.js";
 import { restoreDraft } from "./boot/reload.js";
 
@@ -27,7 +28,7 @@ function explain(key, detail = "") {
 
 // Settles when the page is ready, or with the reason why it will not be.
 function startPython() {
-  const load = (name) => import(new URL(`${ASSETS}js/${name}.js`, location.href).href);
+  const load = (name) => import(new URL(`${assets}js/${name}.js`, location.href).href);
   return new Promise((resolve, reject) => {
     ready.then(resolve);
     addEventListener("unhandledrejection", ({ reason }) => reject(reason));
@@ -63,7 +64,7 @@ async function boot() {
   }
   await ready;
   document.getElementById("boot-alert")?.remove();
-  const keep = () => save(files).catch((error) => console.warn("Not saved for offline:", error));
+  const keep = () => save().catch((error) => console.warn("Not saved for offline:", error));
   addEventListener("online", keep);
   keep();
 }

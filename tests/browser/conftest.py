@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import sync_playwright
 
+from faulty_host import Host
 from harness import Opener, program
 from tertulia.site.build import build
 from tertulia.site.serve import Server
@@ -25,6 +26,14 @@ def server(dist):
 @pytest.fixture(scope="session")
 def site_url(server):
     return f"{server.origin}/tertulia/"
+
+
+@pytest.fixture
+def host(dist):
+    """The site on an origin of its own, from a server that can be made to fail."""
+    with Host(dist).running() as running:
+        yield running
+        running.mend()
 
 
 @pytest.fixture(scope="session")

@@ -26,6 +26,17 @@ RUN_PYTHON = """async ([code, values]) => {
     `, { globals: (globals.set("_source", code), globals.set("_values", values), globals) });
 }"""
 
+WAIT_UNTIL_SAVED = """async (timeout) => {
+    const { assets } = JSON.parse(document.getElementById("tertulia-site").textContent);
+    for (const end = Date.now() + timeout; Date.now() < end; ) {
+        for (const cacheName of (await caches.keys()).filter((name) => name.endsWith(assets))) {
+            if (await caches.match("./", { cacheName })) return;
+        }
+        await new Promise((resolve) => setTimeout(resolve, 50));
+    }
+    throw new Error("The page was never saved.");
+}"""
+
 expect.set_options(timeout=TIMEOUT_MS / 2)
 
 
@@ -61,6 +72,14 @@ class App:
     def reload(self):
         self.page.reload()
         return self.ready()
+
+    def saved(self):
+        """Wait until this version is saved for use offline."""
+        self.page.evaluate(WAIT_UNTIL_SAVED, TIMEOUT_MS)
+        return self
+
+    def forget_http_cache(self):
+        self.page.context.new_cdp_session(self.page).send("Network.clearBrowserCache")
 
     def py(self, code, **values):
         """Run Python in the page, with `await`, and return its last expression through JSON."""

@@ -56,7 +56,7 @@ def build(out: Path, config_file: Path | None = None, with_starter: bool = True)
         "manifest.webmanifest": page.manifest(site).encode(),
         "notices.html": notices.notices(bundled).encode(),
     }
-    boot = placed("boot.js", bundles["boot.js"]).decode()
+    boot = bundles["boot.js"].decode()
     pyscript = read_tree(modules / "@pyscript/core/dist").items()
     files = {
         "site.json": json.dumps(site).encode(),

@@ -39,7 +39,10 @@ const results = await Promise.all(
       entryPoints: files("js", ".js"),
       outdir: join(out, "assets", "js"),
       format: "esm",
-      alias: { "@webreflection/idb-map/sync": "./boot/no-package-cache.js" },
+      alias: {
+        "@webreflection/idb-map": "./boot/no-database.js",
+        "@webreflection/idb-map/sync": "./boot/no-database.js",
+      },
       external: ["node:*", "ws"], // Pyodide's branches for Node
       plugins: [withoutPyScriptExtras],
     },

@@ -55,7 +55,6 @@ def manifest(site: dict[str, Any]) -> str:
     icons = [
         {"src": f"{site['assets']}icons/{name}", "sizes": sizes, "purpose": purpose}
         for name, sizes, purpose in (
-            ("icon.svg", "any", "any"),
             ("icon-192.png", "192x192", "any"),
             ("icon-512.png", "512x512", "any"),
             ("maskable-512.png", "512x512", "maskable"),

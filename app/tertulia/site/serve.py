@@ -123,12 +123,12 @@ class Server(ThreadingHTTPServer):
         self.origin = f"http://127.0.0.1:{self.server_port}"
 
     def locate(self, address: str) -> Path | None:
-        """The path for `address`, never outside a site's folder."""
+        """The readable path for `address`, never outside a site's folder."""
         for prefix in sorted(self.sites, key=len, reverse=True):
             if f"{address}/".startswith(prefix) and "\0" not in address:
                 root = self.sites[prefix].resolve()
                 path = Path(os.path.normpath(root / address[len(prefix) :]))
-                return path if path.is_relative_to(root) else None
+                return path if path.is_relative_to(root) and os.access(path, os.R_OK) else None
         return None
 
     @contextlib.contextmanager

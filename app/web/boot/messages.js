@@ -1,9 +1,8 @@
 // The words that the page needs before Python runs, in the visitor's language.
+import { messages } from "./inline.js";
 import { scope } from "./scope.js";
 
 const ATTRIBUTES = ["placeholder", "aria-label", "title"];
-
-export const { messages, files } = JSON.parse(document.getElementById("tertulia-boot").textContent);
 
 function chosen() {
   try {

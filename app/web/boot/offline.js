@@ -1,10 +1,11 @@
 // The page's half of the service worker's job: getting isolated, and saving this version.
 // Nothing here is needed to chat, so a browser that refuses any of it still gets a working page.
+import { assets, files } from "./inline.js";
 import { mayReload, reload } from "./reload.js";
 import { cacheName, cacheNames, root } from "./scope.js";
 
 const PATIENCE_MS = 3000;
-const own = cacheName(ASSETS);
+const own = cacheName(assets);
 
 // Resolves to true if the page is reloading, to gain cross-origin isolation and with it threads.
 export async function isolate() {
@@ -26,18 +27,19 @@ export async function isolate() {
 }
 
 // Saves every file that this version may ask for later, then the page, which makes it whole.
-export async function save(files) {
+export async function save() {
   const cache = await caches.open(own);
   const wanted = files.filter((file) => needsCompat() || !file.includes("/wllama/compat/"));
   for (const file of wanted) {
-    if (!file.startsWith(ASSETS)) await cache.add(new Request(file, { cache: "no-cache" }));
+    if (!file.startsWith(assets)) await cache.add(new Request(file, { cache: "no-cache" }));
     else if (!(await cache.match(file))) await cache.add(file);
   }
   const page = await fetch(root, { cache: "no-cache" });
-  if (!(await page.clone().text()).includes(ASSETS)) return; // a newer version is out already
+  if (!(await page.clone().text()).includes(assets)) return; // a newer version is out already
   await cache.put(root, page);
   for (const name of await cacheNames()) {
-    await navigator.locks.request(name, { ifAvailable: true }, (free) => free && caches.delete(name));
+    const drop = (unused) => unused && name !== own && caches.delete(name);
+    await navigator.locks.request(name, { ifAvailable: true }, drop);
   }
 }
 
