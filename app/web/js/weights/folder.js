@@ -1,0 +1,121 @@
+// A folder of files: in the origin's private file system or, where that is blocked, in memory.
+
+const BATCH_BYTES = 1 << 24;
+const BUSY_TRIES = 50;
+
+export async function openFolder(name) {
+  try {
+    const root = await navigator.storage.getDirectory();
+    return diskFolder(await root.getDirectoryHandle(name, { create: true }));
+  } catch {
+    return memoryFolder();
+  }
+}
+
+function ignoreMissing(error) {
+  if (error.name !== "NotFoundError") throw error;
+}
+
+/** A closed tab gives up its locks a moment before its open files. */
+async function whenFree(action) {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await action();
+    } catch (error) {
+      if (error.name !== "NoModificationAllowedError" || tries === BUSY_TRIES) throw error;
+      await new Promise((resolve) => setTimeout(resolve, 100));
+    }
+  }
+}
+
+function diskFolder(directory) {
+  return {
+    async sizes() {
+      const sizes = {};
+      for await (const [name, handle] of directory) {
+        sizes[name] = (await handle.getFile().catch(() => null))?.size ?? 0;
+      }
+      return sizes;
+    },
+
+    blob: (name) =>
+      directory
+        .getFileHandle(name)
+        .then((handle) => handle.getFile())
+        .catch(ignoreMissing),
+
+    remove: (name) => whenFree(() => directory.removeEntry(name)).catch(ignoreMissing),
+
+    async space() {
+      const { quota, usage } = await navigator.storage.estimate();
+      const free = Math.max(quota - usage, 0);
+      return { free, lasting: true, protected: await navigator.storage.persisted() };
+    },
+
+    lock: (name, signal) =>
+      new Promise((granted, refused) => {
+        const released = new Promise((resolve) => signal.addEventListener("abort", resolve));
+        navigator.locks.request(name, { signal }, () => (granted(), released)).catch(refused);
+      }),
+
+    async open(name) {
+      const handle = await directory.getFileHandle(name, { create: true });
+      const access = await whenFree(() => handle.createSyncAccessHandle());
+      return {
+        size: access.getSize(),
+        append(bytes) {
+          // Firefox reports a full disk as a short write.
+          if (access.write(bytes, { at: this.size }) !== bytes.length) {
+            throw new DOMException("The write was cut short.", "QuotaExceededError");
+          }
+          this.size += bytes.length;
+        },
+        clear() {
+          access.truncate(0);
+          this.size = 0;
+        },
+        close() {
+          try {
+            access.flush();
+          } finally {
+            access.close();
+          }
+        },
+      };
+    },
+  };
+}
+
+function memoryFolder() {
+  const blobs = new Map();
+  return {
+    sizes: () => Object.fromEntries([...blobs].map(([name, blob]) => [name, blob.size])),
+    blob: (name) => blobs.get(name),
+    remove: (name) => void blobs.delete(name),
+    space: () => ({ free: null, lasting: false, protected: false }),
+    lock() {}, // no other tab sees these files
+
+    open(name) {
+      // Blobs live outside the worker's heap, and joining them copies nothing.
+      let batch = [];
+      const close = () => {
+        blobs.set(name, new Blob([blobs.get(name) ?? "", ...batch]));
+        batch = [];
+      };
+      return {
+        size: blobs.get(name)?.size ?? 0,
+        append(bytes) {
+          batch.push(bytes);
+          this.size += bytes.length;
+          if (this.size - (blobs.get(name)?.size ?? 0) >= BATCH_BYTES) close();
+        },
+        clear() {
+          blobs.delete(name);
+          batch = [];
+          this.size = 0;
+        },
+        close,
+      };
+    },
+  };
+}
