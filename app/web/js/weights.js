@@ -7,7 +7,7 @@ import { openFolder } from "./weights/folder.js";
 const POUR_MS = 100;
 const PIECE_BYTES = 1 << 18;
 
-const folder = openFolder(encodeURIComponent(self.name));
+const folder = openFolder(self.name);
 const held = new Map();
 
 /** Keep something under a handle. Its signal aborts when the handle is released. */
