@@ -1,7 +1,7 @@
 """The rules of fetching one file.
 
-What has arrived is kept, and the next try asks only for the rest. Kept bytes are given up only for a
-body that begins like a model, or when the whole turns out wrong. A broken connection is taken up
+What has arrived is kept, and the next try asks only for the rest. Kept bytes are given up only for
+a body that begins like a model, or when the whole turns out wrong. A broken connection is taken up
 again for as long as each try gets further than the last. Every failure is a `DownloadError`.
 """
 

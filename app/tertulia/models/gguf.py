@@ -1,7 +1,7 @@
 """The header of a GGUF file, read from the start of a stream.
 
-Nothing past the header is asked for, and every count in it is checked against the file's size before
-it is believed. Of the vocabulary only the special tokens are decoded.
+Nothing past the header is asked for, and every count in it is checked against the file's size
+before it is believed. Of the vocabulary only the special tokens are decoded.
 """
 
 import math
@@ -34,7 +34,8 @@ BLOCKS = {
     10: (256, 84), 11: (256, 110), 12: (256, 144), 13: (256, 176), 14: (256, 210), 15: (256, 292),
     16: (256, 66), 17: (256, 74), 18: (256, 98), 19: (256, 50), 20: (32, 18), 21: (256, 110),
     22: (256, 82), 23: (256, 136), 24: (1, 1), 25: (1, 2), 26: (1, 4), 27: (1, 8), 28: (1, 8),
-    29: (256, 56), 30: (1, 2), 34: (256, 54), 35: (256, 66), 39: (32, 17),
+    29: (256, 56), 30: (1, 2), 34: (256, 54), 35: (256, 66), 39: (32, 17), 40: (64, 36),
+    41: (128, 18),
 }  # fmt: skip
 
 

@@ -26,7 +26,7 @@ RUNTIME = ("pyodide.asm.mjs", "pyodide.asm.wasm")
 LEFT_OUT = """
     __hello__ __phello__ _pydatetime _pydecimal _pyio _pyrepl _ssl antigravity argparse bdb cProfile
     cmd compileall configparser ctypes dbm doctest email filecmp fileinput ftplib getopt getpass
-    gettext http imaplib ipaddress mailbox modulefinder multiprocessing netrc optparse pdb
+    gettext http imaplib mailbox modulefinder multiprocessing netrc optparse pdb
     pickletools plistlib poplib profile pstats pty py_compile pyclbr pydoc rlcompleter sched shelve
     smtplib socketserver sqlite3 symtable tabnanny tarfile this timeit trace tty unittest wave
     wsgiref xml xmlrpc zipapp zoneinfo
