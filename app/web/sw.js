@@ -28,7 +28,7 @@ self.addEventListener("fetch", (event) => {
   if (request.method !== "GET" || !address.startsWith(root.href)) return;
   const path = address.slice(root.href.length);
   const navigating = request.mode === "navigate";
-  if (ASSET.test(path)) event.respondWith(savedFirst(request).then(isolated));
+  if (ASSET.test(path)) event.respondWith(asset(request));
   else if (navigating && PAGES.test(path)) event.respondWith(page(request).then(isolated));
   else if (NEIGHBOURS.test(path)) event.respondWith(networkFirst(request, address).then(isolated));
 });
@@ -40,8 +40,10 @@ async function saved(key) {
   }
 }
 
-async function savedFirst(request) {
-  return (await saved(request.url)) ?? fetch(request);
+// A response that is passed on untouched keeps the browser's compiled code. Workers need headers.
+async function asset(request) {
+  const response = (await saved(request.url)) ?? (await fetch(request));
+  return request.destination === "worker" ? isolated(response) : response;
 }
 
 async function page(request) {
