@@ -57,7 +57,8 @@ class Database:
                     self._connection = await module.open(self._name, self._on_closed)
             return json.loads(await getattr(module, operation)(self._connection, text))
         except JsException as error:
-            self._disconnect()
+            if error.name not in _PROBLEMS:
+                self._disconnect()
             raise Problem(_PROBLEMS.get(error.name, "store.blocked")) from error
 
     def _disconnect(self) -> None:

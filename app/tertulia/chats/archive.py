@@ -4,9 +4,10 @@ What storage refused is still listed, opened and exported from memory for as lon
 open. A conversation saved by a newer release is listed, and is never read or written.
 """
 
+import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakSet
 
 from tertulia import tasks
@@ -250,7 +251,7 @@ def _as_it_was(stored: Stored) -> Change:
 
 def _merging(record: Record, stored: Stored | None) -> Change | None:
     if stored is None:
-        return storage.replacement(record, None)
+        return storage.replacement(replace(record, updated=record.updated or time.time()), None)
     ours = storage.unpack(stored)[0]
     if ours.kind != record.kind:
         raise Problem("store.other_kind", id=record.id)

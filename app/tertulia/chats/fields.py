@@ -6,7 +6,8 @@ converted. A field that is absent or null takes its default; one without a defau
 
 import json
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from tertulia.errors import Problem
@@ -17,8 +18,14 @@ Choice = TypeVar("Choice", bound=str)
 
 
 def parse_json(data: str | bytes) -> Any:
-    try:
+    with json_errors():
         return json.loads(data)
+
+
+@contextmanager
+def json_errors() -> Iterator[None]:
+    try:
+        yield
     except json.JSONDecodeError as error:
         raise Problem("store.not_json", line=error.lineno, column=error.colno) from error
     except UnicodeDecodeError as error:

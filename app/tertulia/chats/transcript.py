@@ -1,0 +1,61 @@
+"""A chat's visible path as Markdown, and the name of an exported file.
+
+Each message is a block quote, so none can pose as another or leave a code fence open. Outside code,
+HTML and images are escaped: opening the export runs nothing and fetches nothing.
+"""
+
+import re
+from collections.abc import Iterator
+
+from tertulia.chats.chat import Chat, Entry
+from tertulia.i18n import t
+
+_FENCE = re.compile(r"( *)(`{3,}(?!.*`)|~{3,})")
+_ACTIVE = re.compile(r"\\.|(?<!`)`[^`|]+`(?!`)|(<|(?<=!)\[)")
+_NAME_LENGTH = 60
+
+
+def file_name(title: str, extension: str) -> str:
+    stem = re.sub(r'[\s\x00-\x1f<>:"/\\|?*.\u202a-\u202e\u2066-\u2069]+', " ", title)
+    return f"{stem[:_NAME_LENGTH].strip() or 'Tertulia'}.{extension}"
+
+
+def markdown(chat: Chat, title: str) -> str:
+    blocks = [f"# {_inline(title)}"]
+    if chat.setup.system.strip():
+        blocks += [f"## {t('store.md_system')}", _quote(chat.setup.system)]
+    for entry in chat.path:
+        blocks += ["---"] if entry.role == "break" else _message(entry)
+    return "\n\n".join(blocks) + "\n"
+
+
+def _message(entry: Entry) -> Iterator[str]:
+    speaker = t("store.md_user") if entry.role == "user" else t("store.md_assistant")
+    yield f"## {speaker} ({_inline(entry.model)})" if entry.model else f"## {speaker}"
+    if entry.images:
+        yield f"*{t('store.md_images', count=len(entry.images))}*"
+    for call in entry.calls:
+        yield "- " + _inline(f"{call.name}({call.arguments}) → {call.result}")
+    yield _quote(entry.text)
+    if entry.state != "whole":
+        yield f"*{t('store.md_unfinished')}*"
+
+
+def _inline(text: str) -> str:
+    return re.sub(r"[\\`*_<\[\]#&]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _quote(text: str) -> str:
+    lines, fence, indent = [], "", ""
+    for line in re.split(r"\r\n|[\r\n]", text):
+        if fence and line.strip() and not line.startswith(indent):
+            fence = ""  # the list item that held the code has ended
+        if fence:
+            closes = line.strip().startswith(fence) and not line.strip().strip(fence[0])
+            fence = "" if closes else fence
+        elif opening := _FENCE.match(line):
+            indent, fence = opening.groups()
+        else:
+            line = _ACTIVE.sub(lambda found: f"\\{found[1]}" if found[1] else found[0], line)
+        lines.append(f"> {line}" if line else ">")
+    return "\n".join(lines)
