@@ -114,4 +114,6 @@ def unpack(stored: Stored) -> tuple[Record, dict[str, list[Json]] | None]:
     state = {name.removeprefix(STATE): parts[name] for name in parts if name.startswith(STATE)}
     items = [item for page in pages.values() for item in page]
     data = migrations.upgrade(stored.head | {"state": state, "items": items}, version)
-    return record_from_json(Fields(data)), pages if version == migrations.current_version() else None
+    return record_from_json(
+        Fields(data)
+    ), pages if version == migrations.current_version() else None
