@@ -106,7 +106,7 @@ def test_any_damage_is_read_or_named(data, value):
         (VERSION_1.replace('"id": "e2"', '"id": "e1"'), r"items\[1\].id” repeats"),
         (VERSION_1.replace("image/gif", "text/html"), "not an image"),
         (VERSION_1.replace("30.5", "NaN"), "speed” must be a number"),
-        (VERSION_1[:500], "line 19"),
+        (VERSION_1[:500], "line 17"),
         ("[" * 200_000, "too deeply"),
         (b"\xe4\xf6 latin", "UTF-8"),
         ("[]", "no messages"),

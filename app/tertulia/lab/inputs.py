@@ -165,9 +165,9 @@ def _separator(text: str) -> str:
     """The one that splits a named header, or else the one that splits most rows alike."""
     starts: dict[str, list[Row]] = {}
     for separator in _SEPARATORS:
-        starts[separator] = rows = []
+        starts[separator] = []
         with suppress(Problem):
-            rows.extend(islice(_rows(text, separator), _HEADER_WITHIN))
+            starts[separator].extend(islice(_rows(text, separator), _HEADER_WITHIN))
     headers = {separator: _named_header(rows) for separator, rows in starts.items()}
     named = [(at, -len(starts[s][at][1]), s) for s, at in headers.items() if at is not None]
     if named:
