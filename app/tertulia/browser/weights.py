@@ -147,7 +147,21 @@ class WorkerStore:
         await self._worker.call("remove", name)
 
     async def space(self) -> Space:
-        return Space(**ffi.json_from_js(await self._worker.call("space")))
+        lasting = bool(await self._worker.call("lasting"))
+        return Space(lasting, lasting and await js.navigator.storage.persisted())
+
+    async def has_room(self, count: int) -> bool:
+        """Chromium's estimate is made up, to hide private windows, so the room is also tried."""
+        if not await self._worker.call("lasting"):
+            return True
+        estimate = await js.navigator.storage.estimate()
+        if count > estimate.quota - estimate.usage:
+            return False
+        try:
+            await self._worker.call("tryRoom", count)
+        except StoreFullError:
+            return False
+        return True
 
     def protect(self) -> None:
         with suppress(AttributeError, JsException):

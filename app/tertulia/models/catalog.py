@@ -3,6 +3,7 @@
 Every file on offer is pinned by its size and its SHA-256.
 """
 
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,7 +12,19 @@ from typing import Any
 from urllib.parse import quote
 
 HUB = "https://huggingface.co"
-STARTER = "starter"
+STARTER, NATIVE = "starter", "native"
+
+_Forms = Mapping[str, type | str]
+"""For each key of a table, its value's type or the pattern of its text."""
+_FILE: dict[str, type | str] = {"file": r".+\.gguf", "bytes": int, "sha256": "[0-9a-f]{64}"}
+_REQUIRED = {
+    "id": "[a-z0-9][a-z0-9.-]*",
+    "name": ".+",
+    "repo": r"[\w.-]+/[\w.-]+",
+    "revision": r"[\w.-]+",
+    "licence": ".+",
+}
+_OPTIONAL = {"languages": list, "thinks": bool, "sampling": dict, "projector": dict}
 
 
 @dataclass(frozen=True)
@@ -55,6 +68,23 @@ def hub_url(repo: str, revision: str, path: str) -> str:
     return f"{HUB}/{repo}/resolve/{revision}/{quote(path)}"
 
 
+def listing_url(repo: str, revision: str) -> str:
+    return f"{HUB}/api/models/{repo}/revision/{quote(revision, safe='')}?blobs=true"
+
+
+def listed_files(repo: str, listing: Mapping[str, Any]) -> dict[str, File]:
+    """The large files in the answer from `listing_url`, by path, pinned to the listed commit."""
+    return {
+        item["rfilename"]: File(
+            hub_url(repo, listing["sha"], item["rfilename"]),
+            item["lfs"]["size"],
+            item["lfs"]["sha256"],
+        )
+        for item in listing.get("siblings", ())
+        if item.get("lfs")
+    }
+
+
 def entries(config: Mapping[str, Any]) -> list[Mapping[str, Any]]:
     """The `[[model]]` tables of the config file and the catalog. The config's come first."""
     catalog = tomllib.loads(Path(__file__).with_name("catalog.toml").read_text(encoding="utf-8"))
@@ -67,6 +97,36 @@ def offered(root: str, starter: Mapping[str, Any] | None, config: Mapping[str, A
     """What the site at `root` offers. `starter` describes its starter's file, if it has one."""
     models = [_model(entry) for entry in entries(config)]
     return [_starter(root, starter), *models] if starter else models
+
+
+def check(config: Mapping[str, Any]) -> None:
+    """Raise a `ValueError` that names the first mistake in what a config file says of models."""
+    added = config.get("model", [])
+    if not isinstance(added, list) or not all(isinstance(entry, dict) for entry in added):
+        raise ValueError("each model must be a [[model]] table")
+    ids = [STARTER, NATIVE]
+    for number, entry in enumerate(added, 1):
+        _check_table(f"model {number}", entry, {**_REQUIRED, **_FILE}, _OPTIONAL)
+        if "projector" in entry:
+            _check_table(f"the projector of model {number}", entry["projector"], _FILE, {})
+        if entry["id"] in ids:
+            raise ValueError(f"model {number}: the id {entry['id']!r} is taken")
+        ids.append(entry["id"])
+    known = [STARTER, NATIVE, *(entry["id"] for entry in entries(config))]
+    if config.get("default_model", STARTER) not in known:
+        raise ValueError(f"default_model must be one of {', '.join(known)}")
+
+
+def _check_table(where: str, table: Mapping[str, Any], required: _Forms, optional: _Forms) -> None:
+    forms = {**required, **optional}
+    for key in {**required, **table}:
+        if key not in forms:
+            raise ValueError(f"{where}: {key} is not one of {', '.join(forms)}")
+        form, value = forms[key], table.get(key)
+        if isinstance(form, type) and type(value) is not form:
+            raise ValueError(f"{where}: {key} must be given, as {form.__name__}")
+        if isinstance(form, str) and not (isinstance(value, str) and re.fullmatch(form, value)):
+            raise ValueError(f"{where}: {key} must be given, as text that matches {form}")
 
 
 def _model(entry: Mapping[str, Any]) -> Model:

@@ -191,15 +191,14 @@ class Shelf:
             if earlier and not _same_files(earlier.model, model):
                 await self._remove(earlier.model)
             needed = model.bytes - await self._stored(model)
-            free = (await self.store.space()).free
-            if free is not None and needed > free:
-                raise Problem("models.no_room", needed=size(needed), free=size(free))
+            if not await self.store.has_room(needed):
+                raise Problem("models.no_room", needed=size(needed))
             self.store.protect()
             try:
                 await self._fill(model, blobs, report)
             except StoreFullError as error:
                 await self._remove(model)
-                raise Problem("models.ran_out_of_room", needed=size(model.bytes)) from error
+                raise Problem("models.no_room", needed=size(model.bytes)) from error
             except BaseException:
                 if blobs or not (model.own or await self._stored(model)):
                     await self._remove(model)  # there is nothing to resume

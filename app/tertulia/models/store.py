@@ -20,7 +20,6 @@ class StoreFullError(Exception):
 
 @dataclass(frozen=True)
 class Space:
-    free: int | None
     lasting: bool
     """False where storage is blocked, and files are held for this visit only."""
     protected: bool
@@ -73,6 +72,8 @@ class Store(Protocol):
     async def remove(self, name: str) -> None: ...
 
     async def space(self) -> Space: ...
+
+    async def has_room(self, count: int) -> bool: ...
 
     def protect(self) -> None:
         """Ask the browser not to evict the files, without waiting for its answer."""

@@ -44,7 +44,8 @@ const methods = {
   blob: async (name) => (await folder).blob(name),
   readText: async (name) => (await (await folder).blob(name))?.text() ?? "",
   remove: async (name) => (await folder).remove(name),
-  space: async () => (await folder).space(),
+  lasting: async () => (await folder).lasting,
+  tryRoom: async (count) => (await folder).tryRoom(count),
 
   async writeText(name, text) {
     const file = await (await folder).open(name);

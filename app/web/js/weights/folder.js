@@ -2,6 +2,7 @@
 
 const BATCH_BYTES = 1 << 24;
 const BUSY_TRIES = 50;
+const TRIAL = ".trial";
 
 export async function openFolder(name) {
   try {
@@ -30,6 +31,8 @@ async function whenFree(action) {
 
 function diskFolder(directory) {
   return {
+    lasting: true,
+
     async sizes() {
       const sizes = {};
       for await (const [name, handle] of directory) {
@@ -46,11 +49,18 @@ function diskFolder(directory) {
 
     remove: (name) => whenFree(() => directory.removeEntry(name)).catch(ignoreMissing),
 
-    async space() {
-      const { quota, usage } = await navigator.storage.estimate();
-      const free = Math.max(quota - usage, 0);
-      return { free, lasting: true, protected: await navigator.storage.persisted() };
-    },
+    /** Throws if a file of this size would not fit. */
+    tryRoom: (count) =>
+      navigator.locks.request(`${directory.name}:${TRIAL}`, async () => {
+        const handle = await directory.getFileHandle(TRIAL, { create: true });
+        const access = await whenFree(() => handle.createSyncAccessHandle());
+        try {
+          access.truncate(count);
+        } finally {
+          access.close();
+          await directory.removeEntry(TRIAL);
+        }
+      }),
 
     lock: (name, signal) =>
       new Promise((granted, refused) => {
@@ -89,10 +99,10 @@ function diskFolder(directory) {
 function memoryFolder() {
   const blobs = new Map();
   return {
+    lasting: false,
     sizes: () => Object.fromEntries([...blobs].map(([name, blob]) => [name, blob.size])),
     blob: (name) => blobs.get(name),
     remove: (name) => void blobs.delete(name),
-    space: () => ({ free: null, lasting: false, protected: false }),
     lock() {}, // no other tab sees these files
 
     open(name) {
