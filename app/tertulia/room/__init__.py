@@ -1,0 +1,1 @@
+"""The room: personas who talk without end. Nothing here touches the browser."""

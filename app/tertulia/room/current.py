@@ -1,0 +1,33 @@
+"""Which room is open."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tertulia import i18n
+from tertulia.room import casts
+from tertulia.room.room import Room
+from tertulia.signals import Signal
+
+
+class Rooms:
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        """`config` is the config file's `[room]` table."""
+        self.opened: Signal[[Room]] = Signal()
+        self._config = config
+        self.current = casts.from_config(config, i18n.language())
+
+    def open(self, room: Room) -> None:
+        self.current = room
+        self.opened.emit(room)
+
+    def new(self, cast: str = "", language: str = "") -> None:
+        """Open an empty room with a ready cast, or with the site's own. The old room is kept."""
+        old = self.current
+        if cast:
+            room = casts.ready(cast, language or old.language)
+        else:
+            room = casts.from_config(self._config, language or i18n.language())
+        if old.visitor != casts.phrasebook(old.language).visitor:
+            room.visitor = room.free_name(old.visitor)
+        room.pace = old.pace
+        self.open(room)
