@@ -26,7 +26,7 @@ WLLAMA = {
 def build(out: Path, config_file: Path | None = None, with_starter: bool = True) -> None:
     """Write the site to `out`. An earlier build there is replaced, and other files are kept."""
     _check_target(out)
-    settings = config.read(config_file)
+    settings = config.read(config_file, with_starter)
     modules = packages.node_modules()
     bundles, bundled = _bundle()
     assets = {
