@@ -125,7 +125,7 @@ class Archive:
             await keeper.flush()
         if held := self._refused.intersection(keepers):
             keeper = next(iter(held))
-            undo, stored = storage.replacement(keeper.record, None), keeper.revision is not None
+            undo, stored = storage.replacement(keeper.snapshot(), None), keeper.revision is not None
         else:
             undo, stored = _as_it_was(await self._read(conversation)), True
         if stored:
@@ -145,7 +145,12 @@ class Archive:
         """The conversations that hold every term, in their name or their words; latest first."""
         terms = search.terms_of(query)
         await self.flush()
-        pages = await self._store.find(terms)
+        try:
+            pages = await self._store.find(terms)
+        except Problem:
+            if not self.trouble:
+                raise
+            pages = [{} for _ in terms]  # the names of what is in memory can still be searched
         hits = []
         for summary in self.listing():
             name = search.fold(summary.name)
@@ -165,7 +170,7 @@ class Archive:
         """Every conversation that can be read, and how many cannot."""
         await self.flush()
         await self.refresh()
-        records = {keeper.record.id: keeper.record for keeper in self._refused}
+        records = {keeper.record.id: keeper.snapshot() for keeper in self._refused}
         others = [known for known in self.summaries if known not in records]
         unread = 0
         for stored in await self._store.read(others) if others else []:

@@ -17,14 +17,14 @@ from tertulia import tasks
 from tertulia.chats import storage
 from tertulia.chats.chat import new_id
 from tertulia.chats.fields import Json
+from tertulia.chats.pages import Pages
 from tertulia.chats.record import Record
-from tertulia.chats.storage import PAGE_ITEMS, STATE, Change, Storage
+from tertulia.chats.storage import STATE, Change, Storage
 from tertulia.errors import Problem
 from tertulia.i18n import t
 from tertulia.signals import Signal
 
 PAUSE_SECONDS = 0.5
-_PAGE_CHARACTERS = 16_000
 _TITLE = "title"
 
 
@@ -38,7 +38,8 @@ class Keeper:
         pages: dict[str, list[Json]] | None = None,
     ) -> None:
         """`revision` and `pages` are the stored ones. `report` hears how each write went."""
-        self.record = record
+        self.record = replace(record, state=dict(record.state), items=[])
+        """Without its items: `snapshot` has those."""
         self.forked: Signal[[]] = Signal()
         """The conversation has become a copy, with a new id."""
         self._store = store
@@ -46,8 +47,7 @@ class Keeper:
         self._revisions = [revision]
         """The last one known to be stored, then any that has been sent but not confirmed."""
         self._whole = pages is None
-        self._pages = storage.paginate(record.items) if pages is None else pages
-        self._page_of = {item["id"]: name for name, page in self._pages.items() for item in page}
+        self._pages = Pages(storage.paginate(record.items) if pages is None else pages)
         self._untouched = None if revision or record.items else (record.title, dict(record.state))
         self._dirty: Counter[str] = Counter()
         self._urgent = asyncio.Event()
@@ -62,25 +62,22 @@ class Keeper:
     def revision(self) -> str | None:
         return self._revisions[0]
 
+    def snapshot(self) -> Record:
+        items = [item for page in self._pages.values() for item in page]
+        return replace(self.record, state=dict(self.record.state), items=items)
+
+    def append(self, item: Json) -> None:
+        """Add an item that will never change."""
+        self._touch(self._pages.append(item), urgent=True)
+
     def put(self, item: Json, *, urgent: bool = True) -> None:
         """Add an item at the end, or change the one with its id."""
-        if name := self._page_of.get(item["id"]):
-            known = next(old for old in self._pages[name] if old["id"] == item["id"])
-            if known == item:
-                return
-            known.clear()
-            known.update(item)
-        else:
-            name = self._page_of[item["id"]] = self._open_page()
-            self._pages[name].append(item)
-            self.record.items.append(item)
-        self._touch(name, urgent)
+        if page := self._pages.put(item):
+            self._touch(page, urgent)
 
     def drop(self, item_id: str) -> None:
-        if name := self._page_of.pop(item_id, None):
-            for items in (self._pages[name], self.record.items):
-                del items[next(n for n in reversed(range(len(items))) if items[n]["id"] == item_id)]
-            self._touch(name, urgent=True)
+        if page := self._pages.drop(item_id):
+            self._touch(page, urgent=True)
 
     def update(self, state: Json) -> None:
         for key, value in state.items():
@@ -99,7 +96,7 @@ class Keeper:
 
     def pending(self) -> Change:
         """Everything that is not known to be stored, as one change."""
-        record, expect = self.record, list(self._revisions)
+        record, expect = self._opening(), list(self._revisions)
         if not record.items and (record.title, record.state) == self._untouched:
             return Change(record.id, expect, None)
         due = self._dirty
@@ -135,18 +132,13 @@ class Keeper:
     def _fork(self) -> None:
         record = self.record
         record.id = new_id()
-        record.title = str(t("store.copy_title", name=record.title or record.preview)).strip()
+        record.title = str(t("store.copy_title", name=record.title or self._opening().preview)).strip()
         self._revisions, self._whole = [None], True
         self.forked.emit()
 
-    def _open_page(self) -> str:
-        """The last page, or a new one if that is full or would be slow to write again and again."""
-        name = next(reversed(self._pages), "")
-        page = self._pages.get(name)
-        if page is None or len(page) >= PAGE_ITEMS or len(storage.encode(page)) > _PAGE_CHARACTERS:
-            name = storage.page_name(len(self._pages))
-            self._pages[name] = []
-        return name
+    def _opening(self) -> Record:
+        """The record with just enough items for its preview."""
+        return replace(self.record, items=next(filter(None, self._pages.values()), []))
 
     def _touch(self, name: str, urgent: bool) -> None:
         self.record.updated = time.time()
