@@ -44,3 +44,14 @@ def user(*parts: str | Media) -> Message:
 
 def assistant(text: str, *, prefix: bool = False) -> Message:
     return Message("assistant", (text,), prefix)
+
+
+def with_note(messages: Messages, note: str) -> list[Message]:
+    """The messages with a note as the user's last words, before any prefix."""
+    told = list(messages)
+    end = len(told) - (bool(told) and told[-1].prefix)
+    if end and told[end - 1].role == "user":
+        told[end - 1] = user(*told[end - 1].parts, f"\n\n{note}")
+    else:
+        told.insert(end, user(note))
+    return told

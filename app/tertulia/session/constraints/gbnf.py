@@ -107,7 +107,7 @@ class _Writer:
 
     def _sequence(self, term: Term) -> str:
         """A tail that several sequences share gets a rule, so that it is written once."""
-        names = []
+        names: list[str] = []
         while term.kind == "pair" and (not names or self._uses[term] < 2):
             head, term = term.parts
             names.append(self._name(head))

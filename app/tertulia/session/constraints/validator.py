@@ -14,7 +14,7 @@ _BOUNDS = {
     "exclusiveMinimum": operator.gt,
     "exclusiveMaximum": operator.lt,
 }
-_SIZES = {str: "Length", list: "Items", dict: "Properties"}
+_SIZES: dict[type, str] = {str: "Length", list: "Items", dict: "Properties"}
 _NAMES = {dict: "object", list: "array", str: "string", bool: "boolean", type(None): "null"}
 
 
