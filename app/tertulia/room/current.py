@@ -21,12 +21,20 @@ class Rooms:
         self.opened.emit(room)
 
     def new(self, cast: str = "", language: str = "") -> None:
-        """Open an empty room with a ready cast, or with the site's own. The old room is kept."""
+        """Open an empty room with a ready cast, or with the site's own."""
+        language = language or i18n.language()
+        self._follow(
+            casts.ready(cast, language) if cast else casts.from_config(self._config, language)
+        )
+
+    def again(self) -> None:
+        """Open an empty room with the same personas."""
         old = self.current
-        if cast:
-            room = casts.ready(cast, language or old.language)
-        else:
-            room = casts.from_config(self._config, language or i18n.language())
+        self.open(Room(old.language, old.cast, old.personas, old.visitor, pace=old.pace))
+
+    def _follow(self, room: Room) -> None:
+        """The visitor keeps their name and their pace."""
+        old = self.current
         if old.visitor != casts.phrasebook(old.language).visitor:
             room.visitor = room.free_name(old.visitor)
         room.pace = old.pace

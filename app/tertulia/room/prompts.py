@@ -7,6 +7,7 @@ is one line inside quotation marks that it cannot close, so it cannot pass for a
 
 import re
 from collections.abc import Sequence
+from random import Random
 
 from tertulia.room.cards import fill_names
 from tertulia.room.casts import phrasebook
@@ -17,14 +18,15 @@ from tertulia.room.text import clip, one_line, weight
 from tertulia.session.messages import Message, assistant, system, user
 from tertulia.session.options import PromptOptions
 
-_ROOMY, _TIGHT = 1200, 160  # characters of a personality, or of a line
+ROOMY, _TIGHT = 1200, 160  # characters of a personality, or of a line
 _TAG = 32
+_LONGER = 0.4  # the share of turns that may go on to a second full sentence
 _INNER_QUOTES = str.maketrans('"「」', "'『』")
 _MOST_TOKENS = {"en": 64}
 _MOST_TOKENS_ELSEWHERE = 110
 
 # An optional exclamation and one or two sentences, in plain words, then the closing mark.
-_GRAMMAR = r"""root ::= {start} (short gap)? long (gap long)? "{close}"
+_GRAMMAR = r"""root ::= {start} (short gap)? long {more} "{close}"
 short ::= first letter{{0,{few}}} end
 long ::= first letter{{{enough}}} letter* end
 first ::= [^ ,'\x2D{banned}]
@@ -41,7 +43,7 @@ class Script:
     def __init__(self, room: Room, persona: Persona, *, tight: bool = False) -> None:
         self._room, self._persona = room, persona
         self._book = phrasebook(room.language)
-        self._limit = _TIGHT if tight else _ROOMY
+        self._limit = _TIGHT if tight else ROOMY
         self.lead = self._book.lead.format(label=self._tagged(persona))
         """What each of the persona's own lines begins with."""
 
@@ -59,12 +61,13 @@ class Script:
                 heard.append(book.lead.format(label=line.speaker) + said)
         return [*messages, user("\n".join(heard) or book.go_on)]
 
-    def options(self, opening: str, attempt: int, seed: int) -> PromptOptions:
+    def options(self, opening: str, attempt: int, chance: Random) -> PromptOptions:
         """For an engine with llama.cpp's samplers. Each further attempt is a little wilder."""
         book = self._book
         few = 12 if book.space else 4
         grammar = _GRAMMAR.format(
             start="gap" if opening else "",
+            more="(gap long)?" if chance.random() < _LONGER else "",
             close=book.close.replace('"', r"\""),
             few=few,
             enough=few + 1,
@@ -73,7 +76,7 @@ class Script:
         )
         samplers = {
             "grammar": grammar,
-            "seed": seed,
+            "seed": chance.randrange(2**31),
             "temperature": 0.55 + 0.15 * attempt,
             "top_k": 40,
             "min_p": 0.05,

@@ -71,9 +71,9 @@ class Seat:
     async def attempt(
         self, prefix: str, options: PromptOptions, enough: Callable[[str], bool]
     ) -> str:
-        """The prefix and what the model makes of it, stopped as soon as that is `enough`."""
+        """What the model writes after the prefix, stopped as soon as that is `enough`."""
         assert self._session is not None
-        written = prefix
+        written = ""
 
         def hear(piece: str) -> None:
             nonlocal written
@@ -87,7 +87,7 @@ class Seat:
         try:
             await asyncio.wait([reply])
             if not reply.cancelled():
-                written = prefix + reply.result().text
+                written = reply.result().text
             self._full = trial.context_usage > _FULL * trial.context_window
         finally:
             if not reply.done():

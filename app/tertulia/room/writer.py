@@ -25,7 +25,7 @@ from tertulia.session.protocol import Engine
 ATTEMPTS = 3
 TOPIC_TURNS = 10
 _HUMAN_TURNS = 5  # the topic stays for this long after the visitor has spoken
-_OWN_OPENINGS = 0.6  # the share of turns that begin with a persona's own words
+_OWN_OPENINGS = 0.7  # the share of turns that begin with a persona's own words
 _RUNAWAY = 4000  # characters, reasoning included
 
 
@@ -112,26 +112,31 @@ class Writer:
         others = sorted(names - {persona.name, ""})
         steered = "samplers" in engine.info.abilities
 
+        def begun(written: str) -> str:
+            return opening + (book.space if opening and written[:1].isalnum() else "") + written
+
+        def plain(written: str) -> str:
+            """Without the tag, since the cleaner cannot know what a tag may hold."""
+            return book.lead.format(label=persona.name) + begun(written)
+
+        def worn(written: str) -> bool:
+            start = begun(written)[:60]
+            return len(words(start)) > 2 and guard.worn(start, talk.recent)
+
         def enough(written: str) -> bool:
-            begun = written.removeprefix(script.lead)
-            if len(words(begun[:60])) == 3 and guard.worn(begun, talk.recent):
-                return True
             # A grammar ends the line by itself.
-            return not steered and (
-                len(written) > _RUNAWAY or cleaning.complete(written, persona.name, others)
-            )
+            ended = not steered and cleaning.complete(plain(written), persona.name, others)
+            return ended or worn(written) or len(written) > _RUNAWAY
 
         await seat.catch_up(script, talk)
         for attempt in range(ATTEMPTS):
-            opening = self._opening(persona, talk, attempt)
-            options = script.options(opening, attempt, self._chance.randrange(2**31))
+            opening = self._opening(persona, talk, attempt) if steered or attempt else ""
+            options = script.options(opening, attempt, self._chance)
             written = await seat.attempt(
                 script.lead + opening, options if steered else PromptOptions(), enough
             )
-            # The label is put plainly, as the cleaner cannot know what a tag may hold.
-            plain = book.lead.format(label=persona.name) + written.removeprefix(script.lead)
-            text = cleaning.clean(plain, persona.name, others, book.stop)
-            fault = guard.fault(text, talk.recent, opening)
+            text = cleaning.clean(plain(written), persona.name, others, book.stop)
+            fault = "opening" if worn(written) else guard.fault(text, talk.recent, opening)
             if fault is None:
                 return text
             self.refused[fault] += 1
