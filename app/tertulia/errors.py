@@ -3,7 +3,7 @@
 from tertulia.i18n import Label, t
 
 
-class Problem(Exception):  # noqa: N818
+class Problem(Exception):
     """An error whose sentence is in the catalogs, so it can be shown in any language."""
 
     def __init__(self, key: str, /, **fields: object) -> None:

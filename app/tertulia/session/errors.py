@@ -45,7 +45,12 @@ class OperationError(SessionError):
 class QuotaExceededError(SessionError):
     name = "QuotaExceededError"
 
-    def __init__(self, requested: int, quota: int, key: str = "session.too_large") -> None:
+    def __init__(self, requested: int, quota: int) -> None:
+        key = "session.too_large" if requested > quota else "session.too_large_beside"
         super().__init__(key, requested=requested, quota=quota)
         self.requested = requested
         self.quota = quota
+
+
+class NoModelError(OperationError):
+    """The browser offers the Prompt API, but only echoes."""

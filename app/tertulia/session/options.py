@@ -39,7 +39,7 @@ class SessionOptions:
     initial: tuple[Message, ...] = ()
     inputs: tuple[Expected, ...] = ()
     outputs: tuple[Expected, ...] = ()
-    sampling: Sampling = Sampling()  # noqa: RUF009
+    sampling: Sampling = Sampling()
     think: bool = False
 
 

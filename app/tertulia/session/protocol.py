@@ -73,10 +73,11 @@ class Session(Protocol):
 
     async def clone(self) -> "Session": ...
 
-    def anticipate(self, draft: str = "") -> None:
+    def anticipate(self, draft: str | None = "") -> None:
         """Say that the next prompt will likely begin with this user text.
 
-        The engine may read the history and the draft in idle time. No result changes.
+        The engine may read the history and the draft in idle time. No result changes. None
+        withdraws the hint, and stops that work.
         """
 
     def destroy(self) -> None: ...

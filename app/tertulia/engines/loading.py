@@ -1,0 +1,172 @@
+"""From weights on disk to a local engine, on the GPU or the CPU.
+
+Left to choose, the GPU is tried once for each model: it is kept if its output is right and the CPU
+is no faster. The verdict is remembered, and a GPU that fails later is given up.
+"""
+
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any
+
+from tertulia.browser import ffi
+from tertulia.browser.ffi import Js, JsException
+from tertulia.engines.tuning import CONVERSATIONS, tune
+from tertulia.engines.wllama import WllamaRuntime
+from tertulia.engines.worker import Worker
+from tertulia.models.device import Device
+from tertulia.models.settings import ModelSettings
+from tertulia.models.shelf import Weights
+from tertulia.preferences import Preferences
+from tertulia.session.errors import NotSupportedError, OperationError
+from tertulia.session.local import LocalEngine
+from tertulia.session.model import LocalModel
+from tertulia.session.protocol import Ability, EngineInfo
+from tertulia.session.runtime import Prompt
+from tertulia.session.template import ChatTemplate, Render
+
+FAST_ENOUGH = 30
+"""Tokens a second from which a GPU is kept without loading the model again to compare."""
+
+_COUNTING, _COUNTED = "1, 2, 3, 4, 5,", "6"
+_ABILITIES: frozenset[Ability] = frozenset({"mode", "temperature", "top_k", "seed", "samplers"})
+
+
+class Loader:
+    def __init__(
+        self,
+        weights: Weights,
+        settings: ModelSettings,
+        device: Device,
+        preferences: Preferences,
+        progress: Callable[[float | None], object],
+    ) -> None:
+        """`progress` hears each load, a reload after a crash too, and then None."""
+        self._weights = weights
+        self._settings = settings
+        self._device = device
+        self._preferences = preferences
+        self._progress = progress
+        self._verdict = f"gpu-works:{device.gpu_name}:{weights.model.id}"
+
+    async def load(self) -> tuple[LocalEngine, WllamaRuntime]:
+        model, header = self._weights.model, self._weights.header
+        worker = await self._choose()
+        runtime = WllamaRuntime(worker, self._restart, header.eos)
+        try:
+            render = await self._renderer(adds_bos=worker.wllama.mustAddBosToken())
+            template = ChatTemplate(render, header.control_tokens, runtime.marker)
+        except BaseException:
+            runtime.close()
+            raise
+        abilities = set(_ABILITIES)
+        if worker.wllama.supportInputModality("image"):
+            abilities.add("image")
+        if "enable_thinking" in header.chat_template:
+            abilities.add("think")
+        threads = int(worker.wllama.getNumThreads())
+
+        def describe() -> EngineInfo:
+            now = runtime.worker
+            return EngineInfo(
+                model.id,
+                model.name,
+                "gpu" if now.on_gpu else "cpu",
+                threads if now is worker else now.tuning.threads,
+                tuple(model.languages),
+                frozenset(abilities),
+            )
+
+        local = LocalModel(
+            runtime, template, worker.tuning.window, model.sampling, rewinds=not header.hybrid
+        )
+        return LocalEngine(local, describe), runtime
+
+    async def _choose(self) -> Worker:
+        wish, adapter = self._settings.device, self._device.gpu
+        works = self._preferences.get(self._verdict)
+        if wish == "gpu" and adapter in ("ready", "software"):
+            return await self._start_gpu() or await self._start(gpu=False)
+        if wish == "cpu" or adapter != "ready" or works is False:
+            return await self._start(gpu=False)
+        if works:
+            return await self._start_gpu() or await self._start(gpu=False)
+        return await self._try_both()
+
+    async def _try_both(self) -> Worker:
+        gpu = await self._start_gpu()
+        gpu_speed = await _trial(gpu) if gpu else 0.0
+        if gpu and gpu_speed >= FAST_ENOUGH:
+            self._preferences.set(self._verdict, True)
+            return gpu
+        if gpu:
+            gpu.end()
+        cpu = await self._start(gpu=False)
+        better = gpu_speed > 0 and gpu_speed > await _trial(cpu)
+        self._preferences.set(self._verdict, better)
+        if not better:
+            return cpu
+        cpu.end()
+        return await self._start(gpu=True)
+
+    async def _start_gpu(self) -> Worker | None:
+        try:
+            worker = await self._start(gpu=True)
+        except OperationError:
+            return None
+        if worker.on_gpu:
+            return worker
+        worker.end()  # it fell back to the CPU, with settings meant for a GPU
+        return None
+
+    async def _restart(self, dead: Worker) -> Worker:
+        if dead.on_gpu and self._settings.device == "auto":
+            self._preferences.set(self._verdict, False)
+        return await self._start(gpu=False) if dead.on_gpu else await self._choose()
+
+    async def _start(self, *, gpu: bool) -> Worker:
+        tuning = tune(self._device, self._weights.header, self._settings.context, gpu=gpu)
+        self._progress(0.0)
+        try:
+            return await Worker.start(list(self._weights.blobs), tuning, self._progress)
+        finally:
+            self._progress(None)
+
+    async def _renderer(self, *, adds_bos: bool) -> Render:
+        header, library = self._weights.header, await ffi.load("wllama")
+        try:
+            template = library.Template.new(header.chat_template)
+        except JsException as error:
+            raise NotSupportedError("session.template", detail=error.message) from error
+
+        def render(variables: dict[str, Any]) -> str:
+            variables |= {"bos_token": header.bos, "eos_token": header.eos}
+            try:
+                text: str = template.render(ffi.json_to_js(variables))
+            except JsException as error:
+                raise ValueError(error.message) from error
+            return text.removeprefix(header.bos) if adds_bos else text
+
+        return render
+
+
+async def _trial(worker: Worker) -> float:
+    """Tokens a second at counting on from five; 0 if the worker fails or writes noise."""
+    texts: list[str] = []
+    times: list[float] = []
+
+    def on_chunk(chunk: Js) -> None:
+        if text := chunk.choices[0].text:
+            texts.append(text)
+            times.append(perf_counter())
+
+    options = {"max_tokens": 12, "temperature": 0, "ignore_eos": True, "id_slot": CONVERSATIONS}
+    try:
+        await worker.request(Prompt(_COUNTING), options, on_chunk)
+    except (ValueError, OperationError):
+        return 0.0
+    except BaseException:
+        worker.end()
+        raise
+    if len(times) < 2 or not "".join(texts).strip().startswith(_COUNTED):
+        return 0.0
+    return (len(times) - 1) / (times[-1] - times[0])

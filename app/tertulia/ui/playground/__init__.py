@@ -1,0 +1,1 @@
+"""The playground: one chat, and the set-up that shapes it."""
