@@ -6,7 +6,9 @@ import { pathToFileURL } from "node:url";
 
 const { modules, archive, out, stdlib } = JSON.parse(process.argv[2]);
 const { loadPyodide } = await import(pathToFileURL(join(modules, "pyodide", "pyodide.mjs")));
-const pyodide = await loadPyodide({ stdLibURL: stdlib, env: { PYTHONHASHSEED: "0" } });
+// The same bytes from every build, and line numbers without columns.
+const env = { PYTHONHASHSEED: "0", PYTHONNODEBUGRANGES: "1" };
+const pyodide = await loadPyodide({ stdLibURL: stdlib, env });
 
 pyodide.FS.writeFile("sources.zip", readFileSync(archive));
 pyodide.globals.set("write", (name, data) => {

@@ -3,7 +3,7 @@
 import { scope } from "./scope.js";
 
 const KEY = `${scope}:reload`;
-const box = () => document.getElementById("message");
+const boxes = () => [...document.querySelectorAll("textarea[id]")];
 
 function takeNote() {
   try {
@@ -21,9 +21,10 @@ export const mayReload = !note;
 // Returns whether the page is reloading.
 export function reload() {
   const write = () => {
-    const { value, selectionStart, selectionEnd } = box() ?? {};
-    const focused = document.activeElement === box();
-    sessionStorage.setItem(KEY, JSON.stringify({ value, selectionStart, selectionEnd, focused }));
+    const typed = boxes().map(({ id, value, selectionStart, selectionEnd }) => {
+      return { id, value, selection: [selectionStart, selectionEnd] };
+    });
+    sessionStorage.setItem(KEY, JSON.stringify({ typed, focused: document.activeElement?.id }));
   };
   try {
     write();
@@ -36,8 +37,11 @@ export function reload() {
 }
 
 export function restoreDraft() {
-  if (!note?.value) return;
-  box().value = note.value;
-  box().setSelectionRange(note.selectionStart, note.selectionEnd);
-  if (note.focused) box().focus();
+  for (const { id, value, selection } of note?.typed ?? []) {
+    const box = document.getElementById(id);
+    if (!box || !value) continue;
+    box.value = value;
+    box.setSelectionRange(...selection);
+    if (id === note.focused) box.focus();
+  }
 }
