@@ -17,7 +17,7 @@ WCAG_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 
 # PyScript keeps its exports under this symbol, so that two copies of it can share them.
 RUN_PYTHON = """async ([code, values]) => {
-    const { interpreter } = await globalThis[Symbol.for("@pyscript/core")].whenDefined("py");
+    const { interpreter } = await window[Symbol.for("@pyscript/core")].whenDefined("py");
     const globals = (window.testGlobals ??= interpreter.toPy({ __name__: "test" }));
     return await interpreter.runPythonAsync(`
         import json as _json, pyodide.code as _code
