@@ -99,6 +99,7 @@ const methods = {
     for (let piece; !sink.signal.aborted && (piece = (await kept?.read())?.value); ) {
       sink.hash.update(piece);
     }
+    sink.signal.throwIfAborted();
     sink.file = await (await folder).open(name);
     if (sink.signal.aborted) sink.file.close();
     else sink.signal.onabort = () => sink.file.close();
