@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from urllib.parse import SplitResult, parse_qs, unquote, urlsplit
 
-from tertulia.errors import Problem
+from tertulia.models.gguf import UnusableError
 
 _HUB_HOSTS = ("huggingface.co", "hf.co")
 _LOOPBACK = ("localhost", "127.0.0.1")
@@ -38,21 +38,21 @@ def parse(pasted: str) -> HubAddress | str:
     try:
         url = urlsplit(text)
     except ValueError as error:
-        raise Problem("models.bad_address") from error
+        raise UnusableError("models.bad_address") from error
     host = (url.hostname or "").removeprefix("www.")
     if host in _HUB_HOSTS and url.path.strip("/").partition("/")[0] not in _NOT_MODELS:
         return _on_hub(url)
     if not host or url.username or url.scheme not in ("http", "https"):
-        raise Problem("models.bad_address")
+        raise UnusableError("models.bad_address")
     if url.scheme == "http" and host not in _LOOPBACK:
-        raise Problem("models.not_https")
+        raise UnusableError("models.not_https")
     return url._replace(fragment="").geturl()
 
 
 def _on_hub(url: SplitResult) -> HubAddress:
     found = _REPO.fullmatch(url.path.strip("/"))
     if not found:
-        raise Problem("models.bad_address")
+        raise UnusableError("models.bad_address")
     repo, quantisation, rest = found.groups("")
     place = _PLACE.fullmatch(rest)
     revision, path = place.groups() if place else ("main", rest if rest.endswith(".gguf") else "")

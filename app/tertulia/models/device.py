@@ -9,6 +9,7 @@ from typing import Literal
 
 from tertulia.models.catalog import STARTER, Model
 from tertulia.models.gguf import Header
+from tertulia.models.settings import Processor
 
 Gpu = Literal["none", "software", "no-f16", "ready"]
 Fit = Literal["good", "slow", "too_large"]
@@ -36,6 +37,11 @@ class Device:
 def cache_bytes(header: Header, context: int, *, gpu: bool) -> int:
     """The memory that a context takes: f16 on the GPU, q8_0 on the CPU."""
     return round(CACHE_ROOM * context * header.cache_values * (2 if gpu else 34 / 32))
+
+
+def uses_gpu(device: Device, wish: Processor) -> bool:
+    """Whether the GPU will be tried first."""
+    return device.gpu in {"auto": ("ready",), "gpu": ("ready", "software"), "cpu": ()}[wish]
 
 
 def memory_budget(device: Device) -> float:

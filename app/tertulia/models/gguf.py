@@ -39,6 +39,10 @@ BLOCKS = {
 }  # fmt: skip
 
 
+class UnusableError(Problem):
+    """What the person gave is no model to chat with, and trying again will not change that."""
+
+
 @dataclass(frozen=True)
 class Header:
     """What the engine needs to know of a model before it loads it."""
@@ -78,23 +82,23 @@ class Part:
         """Only a model's first file has one."""
         template = self.settings.get("tokenizer.chat_template")
         if not isinstance(template, str) or not template.strip():
-            raise Problem("models.no_template", file=self.name)
+            raise UnusableError("models.no_template", file=self.name)
         try:
             return _header(self.settings, template)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
-            raise Problem("models.malformed", file=self.name) from error
+            raise UnusableError("models.malformed", file=self.name) from error
 
 
 def check_size(name: str, size: int) -> None:
     if size > MAX_FILE_BYTES:
-        raise Problem("models.too_large", file=name, size=format_size(size))
+        raise UnusableError("models.too_large", file=name, size=format_size(size))
 
 
 async def read(name: str, size: int, more: More) -> Part:
     """Read the header of the file called `name`, which is `size` bytes long."""
     reader = _Reader(name, size, more)
     if size < len(MAGIC) or await reader.take(len(MAGIC)) != MAGIC:
-        raise Problem("models.not_gguf", file=name)
+        raise UnusableError("models.not_gguf", file=name)
     check_size(name, size)
     version, tensors, count = await reader.unpack("IQQ")
     if version not in (2, 3) or max(tensors, count) > MAX_ENTRIES:
@@ -127,8 +131,8 @@ class _Strings:
 class _Reader:
     def __init__(self, name: str, size: int, more: More) -> None:
         self.position = 0
-        self.cut_short = Problem("models.cut_short", file=name)
-        self.malformed = Problem("models.malformed", file=name)
+        self.cut_short = UnusableError("models.cut_short", file=name)
+        self.malformed = UnusableError("models.malformed", file=name)
         self._size = size
         self._more = more
         self._data = bytearray()

@@ -11,12 +11,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from tertulia.errors import Problem
 from tertulia.models import address, catalog, gguf
 from tertulia.models.address import HubAddress
 from tertulia.models.catalog import File, Model
 from tertulia.models.download import DownloadError, answer, patiently, validator
-from tertulia.models.gguf import Part
+from tertulia.models.gguf import Part, UnusableError
 from tertulia.models.shelf import Shelf
 from tertulia.models.store import Blob, Store, Stream
 
@@ -82,13 +81,15 @@ def _describe(model: Model, parts: Sequence[Part]) -> Model:
     """Check that the parts, which are in order, make one model that can chat."""
     weights = [part for part in parts if not part.is_projector]
     if not weights:
-        raise Problem("models.only_projector", file=parts[0].name)
+        raise UnusableError("models.only_projector", file=parts[0].name)
     numbers, count = [part.split[0] for part in weights], weights[0].split[1]
     repeated = len(set(numbers)) < len(numbers) or len(parts) > len(weights) + 1
     if repeated or any(part.split[1] != count for part in weights):
-        raise Problem("models.several")
+        raise UnusableError("models.several")
     if len(weights) != count:
-        raise Problem("models.parts_missing", file=weights[0].name, have=len(weights), need=count)
+        raise UnusableError(
+            "models.parts_missing", file=weights[0].name, have=len(weights), need=count
+        )
     template, settings = weights[0].header().chat_template, weights[0].settings
     licence = settings.get("general.license.name") or settings.get("general.license")
     return replace(
@@ -114,7 +115,7 @@ def _all_parts(name: str) -> list[str]:
 async def _measure(store: Store, url: str) -> File:
     async with answer(store, url, 0) as stream:
         if await patiently(url, stream.peek(len(gguf.MAGIC))) != gguf.MAGIC:
-            raise Problem("models.not_gguf", file=_file_name(url))
+            raise UnusableError("models.not_gguf", file=_file_name(url))
         size = stream.headers.get("content-range", "").rpartition("/")[2]
         size = size if size.isdecimal() else stream.headers.get("content-length", "")
         if not size.isdecimal():
@@ -140,7 +141,7 @@ async def _whole(url: str, stream: Stream) -> bytearray:
 
 def _hub_models(place: HubAddress, listing: Any) -> list[Model]:
     if listing.get("gated"):
-        raise Problem("models.gated", repo=place.repo)
+        raise UnusableError("models.gated", repo=place.repo)
     files = catalog.listed_files(place.repo, listing)
     paths = [path for path in files if path.lower().endswith(".gguf")]
     projectors = [path for path in paths if "mmproj" in path.lower()]
@@ -161,7 +162,7 @@ def _hub_models(place: HubAddress, listing: Any) -> list[Model]:
     if not models:
         narrowed = place.path or place.quantisation
         key = "models.no_such_gguf" if narrowed and paths else "models.no_gguf"
-        raise Problem(key, repo=place.repo, file=narrowed)
+        raise UnusableError(key, repo=place.repo, file=narrowed)
     return sorted(models, key=lambda model: model.bytes)
 
 

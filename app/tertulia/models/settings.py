@@ -8,7 +8,7 @@ from tertulia.preferences import Preferences
 Processor = Literal["auto", "gpu", "cpu"]
 
 VERSION = 1
-CONTEXTS = (512, 1024, 2048, 4096, 8192, 16384, 32768)
+_CONTEXTS = (512, 1024, 2048, 4096, 8192, 16384, 32768)
 DEFAULT_CONTEXT, MOBILE_CONTEXT = 4096, 2048
 
 
@@ -16,6 +16,11 @@ DEFAULT_CONTEXT, MOBILE_CONTEXT = 4096, 2048
 class ModelSettings:
     context: int
     device: Processor = "auto"
+
+
+def contexts(trained: int, chosen: int) -> list[int]:
+    """The sizes to offer for a model that was trained on `trained` tokens."""
+    return sorted({chosen, *(min(size, trained or size) for size in _CONTEXTS)})
 
 
 def load(preferences: Preferences, model_id: str, default_context: int) -> ModelSettings:
