@@ -55,7 +55,7 @@ def faults(entry: Mapping[str, Any]) -> Iterator[str]:
 
 def main() -> int:
     failed = False
-    for entry in catalog.entries(config.read(None)):
+    for entry in catalog.entries(config.read(None, with_starter=True)):
         found = list(faults(entry))
         failed |= bool(found)
         print(f"{entry['id']}: {'; '.join(found) or 'ok'}")
