@@ -102,14 +102,14 @@ def test_a_damaged_card_is_read_or_refused(data, place, noise):
     try:
         persona = cards.read(data[:place] + noise + data[place + 2 :], "x")
     except Problem as refusal:
-        assert refusal.key.startswith("room.card_")  # noqa: PT017
+        assert refusal.key.startswith("room.card_")
     else:
-        assert cards.read(cards.write(persona)[1], "x").personality == persona.personality
+        assert cards.read(cards.write(persona)[0], "x").personality == persona.personality
 
 
 @pytest.mark.parametrize("card", [V2, V3])
 def test_unknown_fields_survive_a_round_trip(card):
-    written = json.loads(cards.write(cards.read(json.dumps(card).encode(), "x"))[1])
+    written = json.loads(cards.write(cards.read(json.dumps(card).encode(), "x"))[0])
     assert (written["spec"], written["outside"]) == (card["spec"], 1)
     assert written["data"]["extensions"].pop("tertulia")
     assert written["data"].items() >= card["data"].items()
@@ -120,8 +120,8 @@ def test_an_edited_persona_comes_back_from_its_card(image):
     imported = cards.read(json.dumps(V3).encode(), "x")
     edited = replace(imported, name="雪", personality="Shy.", avatar="🦊", colour="teal")
     edited = replace(edited, openings=("Um,", "Well,"), picture=image)
-    name, data, _ = cards.write(edited)
-    assert name == ("雪.png" if image else "雪.json")
+    data, name, _ = cards.write(edited)
+    assert name == ("png" if image else "json")
     assert replace(cards.read(data, name), id=edited.id, card=edited.card, picture=image) == edited
 
 

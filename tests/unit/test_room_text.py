@@ -26,7 +26,7 @@ REPLIES = [
     ("<think>I should say. Something", ""),
     ("I love rain. But when the", "I love rain."),
     ("I love rain, but when the", ""),
-    ("One is here. Two is here. Three is here. Four is here.", "One is here. Two is here. Three is here."),
+    ("One. Two! Three? Four.", "One. Two! Three?"),
     ("I love rain! 🌧️🌧️ It is 👩‍🍳 cosy. 😀😀😀", "I love rain! It is cosy."),
     ("I love rain 😀 Do you?", "I love rain. Do you?"),
     ("*smiles* I **love** rain. (She leaves.)", "I love rain."),

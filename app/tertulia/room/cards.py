@@ -12,7 +12,7 @@ from typing import Any
 
 from tertulia.errors import Problem
 from tertulia.room import png
-from tertulia.room.persona import COLOURS, NAME_LIMIT, Persona
+from tertulia.room.persona import AVATAR_LIMIT, COLOURS, NAME_LIMIT, Persona
 from tertulia.room.text import one_line
 
 MEGABYTES = 30
@@ -59,15 +59,15 @@ def read(data: bytes, file_name: str, colour: str = COLOURS[0]) -> Persona:
     return Persona(
         name[:NAME_LIMIT].strip(),
         _personality(fields),
-        _text(ours, "avatar")[:16],
+        _text(ours, "avatar")[:AVATAR_LIMIT],
         ours["colour"] if ours.get("colour") in COLOURS else colour,
         tuple(_text(ours, "openings").splitlines()),
         card=kept,
     )
 
 
-def write(persona: Persona) -> tuple[str, bytes, str]:
-    """A file's name, bytes and type: a PNG if the persona has a picture, or else JSON."""
+def write(persona: Persona) -> tuple[bytes, str, str]:
+    """A file's bytes, extension and type: a PNG if the persona has a picture, or else JSON."""
     card = json.loads(persona.card or "{}")
     fields = _V2_DEFAULTS | {k: v for k, v in _fields(card).items() if v is not None}
     if _personality(fields) != persona.personality:
@@ -84,10 +84,10 @@ def write(persona: Persona) -> tuple[str, bytes, str]:
     card = {"spec": "chara_card_v2", "spec_version": "2.0", **outer, "data": fields}
     data = json.dumps(card, ensure_ascii=False, indent=2).encode("utf-8", "replace")
     if not persona.picture:
-        return f"{persona.name}.json", data, "application/json"
+        return data, "json", "application/json"
     keyword = b"ccv3" if card["spec"] == "chara_card_v3" else b"chara"
     picture = png.with_text(base64.b64decode(persona.picture), keyword, base64.b64encode(data))
-    return f"{persona.name}.png", picture, "image/png"
+    return picture, "png", "image/png"
 
 
 def _embedded(data: bytes, file_name: str) -> bytes:

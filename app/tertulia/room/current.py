@@ -21,11 +21,13 @@ class Rooms:
         self.opened.emit(room)
 
     def new(self, cast: str = "", language: str = "") -> None:
-        """Open an empty room with a ready cast, or with the site's own."""
+        """Open an empty room with a ready cast. The site's own stands in for the default one."""
         language = language or i18n.language()
-        self._follow(
-            casts.ready(cast, language) if cast else casts.from_config(self._config, language)
-        )
+        own = cast == casts.DEFAULT and self._config.get("language", language) == language
+        if own or not cast:
+            self._follow(casts.from_config(self._config, language))
+        else:
+            self._follow(casts.ready(cast, language))
 
     def again(self) -> None:
         """Open an empty room with the same personas."""
@@ -33,9 +35,9 @@ class Rooms:
         self.open(Room(old.language, old.cast, old.personas, old.visitor, pace=old.pace))
 
     def _follow(self, room: Room) -> None:
-        """The visitor keeps their name and their pace."""
+        """The visitor keeps their name, their pace and an unsent draft."""
         old = self.current
         if old.visitor != casts.phrasebook(old.language).visitor:
             room.visitor = room.free_name(old.visitor)
-        room.pace = old.pace
+        room.pace, room.draft = old.pace, old.draft
         self.open(room)

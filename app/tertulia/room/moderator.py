@@ -47,6 +47,7 @@ class Moderator:
         """How many characters of the last line can be seen, while it is being typed out."""
         self._engine, self._sleep = engine, sleep
         self._task: asyncio.Task[None] | None = None
+        self._opening: asyncio.Future[Engine] | None = None
         self._endless = self._expecting = self._held = False
         self._ahead: list[Line] = []
         self._writing: Persona | None = None
@@ -87,6 +88,7 @@ class Moderator:
             raise Problem("room.message_long", length=len(text), limit=MESSAGE_LIMIT)
         said = "\n".join(one_line(row) for row in text.strip().splitlines())
         self.shown = None
+        self.room.update(draft="")
         self.room.add(Line("human", self.room.visitor, said))
         self._restart()
 
@@ -171,7 +173,7 @@ class Moderator:
         if asked is None and all(persona.muted for persona in self.room.personas):
             raise Problem("room.all_muted")
         for failures in count(1):
-            engine = await self._engine()
+            engine = await self._open_engine()
             self._writing = asked or self.writer.speaker(ahead)
             self.changed.emit()
             try:
@@ -180,6 +182,14 @@ class Moderator:
                 if failures == FAILURES:
                     raise
         raise AssertionError
+
+    async def _open_engine(self) -> Engine:
+        """A pause, as when the tab is hidden, must not break off a model's download."""
+        if self._opening is None or self._opening.done():
+            self._opening = asyncio.ensure_future(self._engine())
+            self._opening.add_done_callback(lambda done: done.cancelled() or done.exception())
+        await asyncio.wait([self._opening])
+        return self._opening.result()
 
     async def _perform(
         self, turn: list[Line], ready: asyncio.Queue[list[Line] | Exception]

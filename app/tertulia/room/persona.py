@@ -7,7 +7,7 @@ from tertulia.errors import Problem
 from tertulia.room.text import one_line
 
 COLOURS = ("rose", "blue", "amber", "green", "violet", "teal")
-NAME_LIMIT = 40
+NAME_LIMIT, AVATAR_LIMIT = 40, 16
 
 
 @dataclass(frozen=True)

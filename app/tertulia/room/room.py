@@ -67,7 +67,7 @@ class Room:
 
     def seat(self, persona: Persona) -> None:
         """Add a persona, or replace the one with its id."""
-        persona = replace(persona, name=self._own_name(persona.name, persona.id))
+        persona = replace(persona, name=self.own_name(persona.name, persona.id))
         if self.persona(persona.id):
             self.update(personas=tuple(persona if p.id == persona.id else p for p in self.personas))
         elif len(self.personas) < MOST:
@@ -81,14 +81,15 @@ class Room:
         self.update(personas=tuple(p for p in self.personas if p.id != persona_id))
 
     def name_visitor(self, name: str) -> None:
-        self.update(visitor=self._own_name(name, None))
+        self.update(visitor=self.own_name(name, None))
 
     def free_name(self, name: str) -> str:
         """The name, with a number after it if somebody here has it already."""
         numbered = (f"{name[: NAME_LIMIT - 2]} {number}" for number in range(2, MOST + 3))
         return next(free for free in (name, *numbered) if fold(free) not in self._names(""))
 
-    def _own_name(self, typed: str, owner: str | None) -> str:
+    def own_name(self, typed: str, owner: str | None) -> str:
+        """The name as it will be kept for a persona's id or, for None, for the visitor."""
         name = checked_name(typed)
         if fold(name) in self._names(owner):
             raise Problem("room.name_taken", name=name)
