@@ -66,7 +66,7 @@ class Company:
             kit.icon_button(
                 t("room.mute", name=name),
                 self._mute,
-                "mic-off" if muted else "mic",
+                "volume-x" if muted else "volume-2",
                 aria_pressed=str(muted).lower(),
             ),
             kit.icon_button(t("room.edit", name=name), self._edit, "pencil"),

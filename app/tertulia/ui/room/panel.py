@@ -37,7 +37,11 @@ class Panel:
         background = bool(app.preferences.get(BACKGROUND))
         self.root: Js = el(
             "aside.panel",
-            el("header", el("h2", t("room.settings")), kit.icon_button(t("shell.close"), close, "x")),
+            el(
+                "header",
+                el("h2", t("room.settings")),
+                kit.icon_button(t("shell.close"), close, "x"),
+            ),
             self._company.root,
             el(
                 "form.field",
@@ -110,4 +114,6 @@ class Panel:
 
     def _save_json_lines(self, _event: Event) -> None:
         room = self._rooms.current
-        transfer.save(file_name(room.name, "jsonl"), transcript.json_lines(room), "application/jsonl")
+        transfer.save(
+            file_name(room.name, "jsonl"), transcript.json_lines(room), "application/jsonl"
+        )

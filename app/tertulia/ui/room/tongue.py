@@ -27,7 +27,7 @@ class Tongue:
     async def _check(self, model_id: str, language: str) -> None:
         models = await self._app.shelf.models()
         chosen = next((model for model in models if model.id == model_id), None)
-        if chosen is None or not chosen.languages or speaks(chosen, [language]):
+        if chosen is None or speaks(chosen, [language]):
             return
         better = recommend(models, await probe(), [language], self._app.shelf.default)
         if self._checked != (model_id, language):

@@ -1,9 +1,10 @@
 """The room's view: a bar, the talk, the message box and the panel. It draws once a frame."""
 
-from tertulia.browser import dom, frames
+from tertulia.browser import dom, frames, site
 from tertulia.browser.dom import Event, document, el, fill, icon, update
 from tertulia.browser.ffi import Js, js
 from tertulia.i18n import t
+from tertulia.room.current import Rooms
 from tertulia.room.moderator import Moderator
 from tertulia.room.room import Room
 from tertulia.ui import kit
@@ -20,18 +21,19 @@ _PANEL_FITS = "(min-width: 72.01rem)"
 
 class View:
     def __init__(self, app: App) -> None:
-        self._app, self._rooms = app, app.rooms
-        self.moderator = self._moderate(self._rooms.current)
+        self._app = app
+        self.rooms = Rooms(site.current().config.get("room", {}))
+        self.moderator = self._moderate(self.rooms.current)
         self._drawn: tuple[object, ...] = ()
         self._messages = Messages(app, self.moderator)
-        self._welcome = Welcome(self._rooms)
-        self._tongue = Tongue(app, self._rooms)
-        self._panel = Panel(app, self._rooms, lambda: self.moderator, self._toggle_panel)
-        self._composer = Composer(self._send, lambda text: self._rooms.current.update(draft=text))
-        self._composer.text = self._rooms.current.draft
+        self._welcome = Welcome(self.rooms)
+        self._tongue = Tongue(app, self.rooms)
+        self._panel = Panel(app, self.rooms, lambda: self.moderator, self._toggle_panel)
+        self._composer = Composer(self._send, lambda text: self.rooms.current.update(draft=text))
+        self._composer.text = self.rooms.current.draft
         self._heading = el("div.room-heading")
         self._play = el("button.button.primary", type="button", on_click=self._toggle)
-        self._again = kit.icon_button(t("room.new_room"), lambda _: self._rooms.again(), "plus")
+        self._again = kit.icon_button(t("room.new_room"), lambda _: self.rooms.again(), "plus")
         self._gear = kit.icon_button(t("room.settings"), self._toggle_panel, "sliders-horizontal")
         self._action = el("div")
         self._messages.scroller.viewport.prepend(self._welcome.root)
@@ -49,7 +51,7 @@ class View:
             on_keydown=self._on_key,
         )
         self._show_panel(js.matchMedia(_PANEL_FITS).matches)
-        self._rooms.opened.connect(self._open)
+        self.rooms.opened.connect(self._open)
         app.host.changed.connect(self._redraw)
         dom.listen(document, "visibilitychange", self._on_visibility)
 
