@@ -1,10 +1,27 @@
 """A set-up: everything that shapes the replies, apart from the conversation itself."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from tertulia.session.messages import Message, assistant, system, user
 from tertulia.session.options import Expected, PromptOptions, Sampling, SessionOptions
-from tertulia.session.protocol import EngineInfo
+from tertulia.session.protocol import NO_LISTENER, EngineInfo, Listener, Reply, Session, ignore
+
+EXAMPLE_CONSTRAINTS = {
+    "contact": """{
+  "type": "object",
+  "properties": {
+    "name": {"type": "string", "maxLength": 40},
+    "city": {"type": "string", "maxLength": 40},
+    "age": {"type": "integer", "minimum": 0, "maximum": 120}
+  },
+  "required": ["name", "city", "age"],
+  "additionalProperties": false
+}""",
+    "sentiment": "/positive|negative|neutral/",
+    "list": '{"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": 5}',
+    "date": r"/\d{4}-\d{2}-\d{2}/",
+}
 
 
 @dataclass(frozen=True)
@@ -39,5 +56,32 @@ class Setup:
 
         return PromptOptions(parse(self.constraint))
 
-    def request(self, message: Message) -> list[Message]:
-        return [message, assistant(self.prefix, prefix=True)] if self.prefix else [message]
+    def check_constraint(self, *, enforced: bool) -> bool:
+        """Whether there is one; raises a `Problem` that says what is wrong with it.
+
+        `enforced` is for wllama. What the browser's own model takes is for it to say.
+        """
+        constraint = self.prompt_options().constraint
+        if constraint is not None and enforced:
+            from tertulia.session.constraints import compile_constraint
+
+            compile_constraint(constraint).grammar(self.prefix)
+        return constraint is not None
+
+    async def ask(
+        self,
+        session: Session,
+        message: Message,
+        listener: Listener = NO_LISTENER,
+        on_call: Callable[[str, str, str], object] = ignore,
+    ) -> Reply:
+        """Prompt with this set-up's constraint, prefix and tools."""
+        request = [message, assistant(self.prefix, prefix=True)] if self.prefix else [message]
+        options = self.prompt_options()
+        if not self.tools:
+            return await session.prompt(request, options, listener)
+        from tertulia.session.builtin_tools import BUILT_IN
+        from tertulia.session.tools import prompt_with_tools
+
+        tools = [tool for name, tool in BUILT_IN.items() if name in self.tools]
+        return await prompt_with_tools(session, request, tools, options, listener, on_call)

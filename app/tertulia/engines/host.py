@@ -15,7 +15,7 @@ from tertulia.preferences import Preferences
 from tertulia.progress import Phase, Progress
 from tertulia.session.errors import NotSupportedError, SessionError
 from tertulia.session.options import SessionOptions
-from tertulia.session.protocol import Availability, Engine
+from tertulia.session.protocol import LOCAL_ABILITIES, Ability, Availability, Engine
 from tertulia.signals import Signal
 
 if TYPE_CHECKING:
@@ -66,6 +66,25 @@ class Host:
         if loaded or (self.selected != self.crashed and await self._shelf.has(self.selected)):
             return self.selected
         return None
+
+    @property
+    def loaded(self) -> Engine | None:
+        """The wanted engine, if it is in memory."""
+        engine = self.engine
+        return engine if engine and self._holds(self.selected or NATIVE) else None
+
+    async def abilities(self) -> frozenset[Ability]:
+        """What the wanted model can do, as far as that is known without loading it."""
+        if engine := self.loaded:
+            return engine.info.abilities
+        if self.selected == NATIVE or await self.ready() == NATIVE:
+            return (await NativeEngine.detect()).info.abilities if native.api() else frozenset()
+        found = [model for model in await self._shelf.models() if model.id == self.selected]
+        extras: dict[Ability, bool] = {
+            "image": any(model.sees for model in found),
+            "think": any(model.thinks for model in found),
+        }
+        return LOCAL_ABILITIES | {ability for ability, has in extras.items() if has}
 
     async def open(self, model_id: str) -> Engine:
         """The engine for a model, downloaded and loaded if need be."""

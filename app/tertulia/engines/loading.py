@@ -20,7 +20,7 @@ from tertulia.preferences import Preferences
 from tertulia.session.errors import NotSupportedError, OperationError
 from tertulia.session.local import LocalEngine
 from tertulia.session.model import LocalModel
-from tertulia.session.protocol import Ability, EngineInfo
+from tertulia.session.protocol import LOCAL_ABILITIES, EngineInfo
 from tertulia.session.runtime import Prompt
 from tertulia.session.template import ChatTemplate, Render
 
@@ -28,7 +28,6 @@ FAST_ENOUGH = 30
 """Tokens a second from which a GPU is kept without loading the model again to compare."""
 
 _COUNTING, _COUNTED = "1, 2, 3, 4, 5,", "6"
-_ABILITIES: frozenset[Ability] = frozenset({"mode", "temperature", "top_k", "seed", "samplers"})
 
 
 class Loader:
@@ -58,7 +57,7 @@ class Loader:
         except BaseException:
             runtime.close()
             raise
-        abilities = set(_ABILITIES)
+        abilities = set(LOCAL_ABILITIES)
         if worker.wllama.supportInputModality("image"):
             abilities.add("image")
         if "enable_thinking" in header.chat_template:

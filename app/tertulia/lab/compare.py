@@ -15,10 +15,8 @@ from tertulia.errors import Problem, explain
 from tertulia.i18n import Label
 from tertulia.lab.checks import Checks
 from tertulia.lab.inputs import Case
-from tertulia.session.builtin_tools import BUILT_IN
 from tertulia.session.messages import user
 from tertulia.session.protocol import Engine, Reply
-from tertulia.session.tools import prompt_with_tools
 from tertulia.signals import Signal
 
 
@@ -68,7 +66,7 @@ class Comparison:
         self.columns = columns
         self.advanced: Signal[[Column]] = Signal()
         """A model has a new outcome, or has failed."""
-        self._options = setup.prompt_options()
+        setup.check_constraint(enforced=False)
 
     @property
     def total(self) -> int:
@@ -87,7 +85,9 @@ class Comparison:
                 except Exception as error:
                     column.failure = explain(error)
                 else:
-                    column.outcomes.append(await self._try(engine, self.cases[len(column.outcomes)]))
+                    column.outcomes.append(
+                        await self._try(engine, self.cases[len(column.outcomes)])
+                    )
                 self.advanced.emit(column)
 
     async def _try(self, engine: Engine, case: Case) -> Outcome:
@@ -102,11 +102,9 @@ class Comparison:
 
     async def _ask(self, engine: Engine, case: Case) -> Reply:
         setup = self.setup
-        tools = [BUILT_IN[name] for name in setup.tools if name in BUILT_IN]
         session = await engine.create(setup.session_options(engine.info))
         try:
-            request = setup.request(user(case.text))
-            reply = await prompt_with_tools(session, request, tools, options=self._options)
+            reply = await setup.ask(session, user(case.text))
         finally:
             session.destroy()
         return replace(reply, text=setup.prefix + reply.text)

@@ -14,6 +14,10 @@ from tertulia.signals import Signal
 
 Availability = Literal["unavailable", "downloadable", "downloading", "available"]
 Ability = Literal["mode", "temperature", "top_k", "seed", "samplers", "think", "image", "audio"]
+LOCAL_ABILITIES: frozenset[Ability] = frozenset(
+    {"mode", "temperature", "top_k", "seed", "samplers"}
+)
+"""What every model can do on wllama."""
 Finish = Literal["stop", "length", "window"]
 """Why a reply ended: the model was done, `max_tokens` was reached, or the window was full."""
 

@@ -1,0 +1,1 @@
+"""The controls of a set-up, for the playground and the lab."""
