@@ -173,6 +173,8 @@ def test_closing_is_short_but_leaves_an_enum_to_the_model():
 def test_tagged_one_of_and_unique_choices():
     kinds = [{"properties": {"kind": {"const": k}}, "required": ["kind"]} for k in "ab"]
     assert {json.loads(text)["kind"] for text in replies({"oneOf": kinds})} == {"a", "b"}
+    with pytest.raises(NotSupportedError, match="oneOf"):
+        compile_constraint({"oneOf": [{}, {"const": None}]})
     tags = {"items": {"enum": ["x", "y"]}, "uniqueItems": True, "minItems": 2}
     assert {tuple(json.loads(text)) for text in replies(tags)} == {("x", "y"), ("y", "x")}
 

@@ -34,6 +34,13 @@ def create_shelf(preferences: Preferences) -> Shelf:
     )
 
 
+def _own_origin(script: str) -> str:
+    """A worker must start from the page's origin, and a library user's page may have another."""
+    if script.startswith(f"{js.location.origin}/"):
+        return script
+    return str(js.URL.createObjectURL(ffi.blob(f'import "{script}";', "text/javascript")))
+
+
 class _Worker:
     def __init__(self, script: str, name: str) -> None:
         self._script = script
@@ -44,7 +51,7 @@ class _Worker:
 
     async def call(self, method: str, *args: object) -> Js:
         if self._worker is None:
-            self._worker = js.Worker.new(self._script, type="module", name=self._name)
+            self._worker = js.Worker.new(_own_origin(self._script), type="module", name=self._name)
             self._worker.onmessage = ffi.lasting(self._answered)
             self._worker.onerror = ffi.lasting(self._failed)
         number = next(self._numbers)

@@ -1,35 +1,49 @@
 """The misuses that the Prompt API refuses, each with its error."""
 
+from collections.abc import Collection
+
 from tertulia.session.errors import InvalidInputError, InvalidSyntaxError, NotSupportedError
 from tertulia.session.messages import Messages
 from tertulia.session.options import PromptOptions, SessionOptions
-from tertulia.session.protocol import EngineInfo
 
 
-def check_options(options: SessionOptions, engine: EngineInfo) -> None:
+def check_support(
+    options: SessionOptions, abilities: Collection[str], languages: Collection[str]
+) -> None:
+    """A model whose languages are not known is taken to speak any."""
     for expected in options.inputs:
-        if expected.type != "text" and expected.type not in engine.abilities:
+        if expected.type != "text" and expected.type not in abilities:
             raise NotSupportedError("session.input_type", type=expected.type)
     for expected in options.outputs:
         if expected.type != "text":
             raise NotSupportedError("session.output_type", type=expected.type)
     for expected in (*options.inputs, *options.outputs):
         for tag in expected.languages:
-            if engine.languages and tag.partition("-")[0].lower() not in engine.languages:
+            if languages and tag.partition("-")[0].lower() not in languages:
                 raise NotSupportedError("session.language", language=tag)
-    check_messages(options.initial, options, first=True)
 
 
-def check_messages(messages: Messages, options: SessionOptions, *, first: bool) -> None:
-    """`first` says that the session has had no message yet."""
-    declared = {expected.type for expected in options.inputs}
+def check_initial(options: SessionOptions) -> None:
+    check_system(options.initial, first=True)
+    if any(message.prefix for message in options.initial):
+        raise InvalidSyntaxError("session.initial_prefix")
+    check_messages(options.initial, options)
+
+
+def check_system(messages: Messages, *, first: bool) -> None:
+    """`first` says that the session has been given no input yet, not even one that it refused."""
+    if any(message.role == "system" for message in messages[first:]):
+        raise InvalidInputError("session.system_placement")
+
+
+def check_messages(messages: Messages, options: SessionOptions) -> None:
     for index, message in enumerate(messages):
-        if message.role == "system" and (index or not first):
-            raise InvalidInputError("session.system_placement")
         if message.prefix and (message.role != "assistant" or index != len(messages) - 1):
             raise InvalidSyntaxError("session.prefix_placement")
+    declared = {expected.type for expected in options.inputs}
+    for message in messages:
         for media in message.media:
-            if media.kind not in declared or message.role != "user":
+            if media.kind not in declared or message.role == "assistant":
                 raise NotSupportedError("session.undeclared_input", type=media.kind)
 
 

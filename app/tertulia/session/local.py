@@ -9,14 +9,14 @@ from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tertulia.session import checks
-from tertulia.session.errors import InvalidStateError, QuotaExceededError
-from tertulia.session.messages import Message, Messages, assistant, user
+from tertulia.session.errors import InvalidStateError, NotSupportedError, QuotaExceededError
+from tertulia.session.messages import Message, Messages, assistant, user, with_note
 from tertulia.session.model import LocalModel
 from tertulia.session.options import PromptOptions, SessionOptions
 from tertulia.session.protocol import NO_LISTENER, NO_OPTIONS, EngineInfo, Listener, Reply
 from tertulia.session.readahead import read_ahead, reply_reserve
 from tertulia.session.sampling import sampler_options
-from tertulia.session.window import Counted, Window, total
+from tertulia.session.window import Window, total
 from tertulia.session.writer import Writer
 from tertulia.signals import Signal
 
@@ -36,7 +36,8 @@ class LocalEngine:
         return self._describe()
 
     async def create(self, options: SessionOptions) -> "LocalSession":
-        checks.check_options(options, self.info)
+        checks.check_support(options, self.info.abilities, self.info.languages)
+        checks.check_initial(options)
         window = Window(self.model.window, await self.model.counted(options.initial))
         return LocalSession(self.model, options, window, fresh=not options.initial)
 
@@ -68,13 +69,14 @@ class LocalSession:
         options: PromptOptions = NO_OPTIONS,
         listener: Listener = NO_LISTENER,
     ) -> Reply:
+        self._receive(messages)
+        checks.check_prompt_options(options)
         messages, constraint = _constrained(messages, options)
         prefix = messages[-1].text if messages and messages[-1].prefix else ""
         asked = [message for message in messages if not message.prefix] or [user("")]
         writer = Writer(self._model, listener, prefix, constraint)
 
         async def reply() -> Reply:
-            self._check(messages)
             self.anticipate(None)
             async with self._model.schedule.turn():
                 return await self._reply(asked, prefix, options, writer)
@@ -82,24 +84,27 @@ class LocalSession:
         return await self._call(reply)
 
     async def append(self, messages: Messages) -> None:
+        self._receive(messages)
+
         async def append() -> None:
-            self._check(messages)
             counted = await self._model.counted(messages)
             self._admit(total(counted))
-            self._remember(counted)
+            self._window.add(counted)
 
         await self._call(append)
 
     async def measure(self, messages: Messages, options: PromptOptions = NO_OPTIONS) -> int:
         async def measure() -> int:
-            checks.check_messages(messages, self._options, first=True)
+            checks.check_messages(messages, self._options)
             return total(await self._model.counted(_constrained(messages, options)[0]))
 
         return await self._call(measure, queued=False)
 
     async def clone(self) -> "LocalSession":
+        fresh = self._fresh
+
         async def clone() -> LocalSession:
-            return LocalSession(self._model, self._options, self._window.copy(), fresh=self._fresh)
+            return LocalSession(self._model, self._options, self._window.copy(), fresh=fresh)
 
         return await self._call(clone)
 
@@ -120,8 +125,7 @@ class LocalSession:
         """Run in the caller's task, which `destroy` cancels to end the call."""
         task = asyncio.current_task()
         assert task is not None
-        if self._destroyed:
-            raise InvalidStateError("session.destroyed")
+        self._check_alive()
         self._calls.add(task)
         try:
             if not queued:
@@ -154,13 +158,23 @@ class LocalSession:
             most=window.capacity - need,
             max_tokens=options.max_tokens,
         )
+        if reply.finish == "window" and (missing := writer.missing()):
+            raise QuotaExceededError(need + reply.tokens + missing, window.size)
         counted += await model.counted([assistant(prefix + reply.text)])
         self._make_room(total(counted))
-        self._remember(counted)
+        self._window.add(counted)
         return reply
 
-    def _check(self, messages: Messages) -> None:
-        checks.check_messages(messages, self._options, first=self._fresh)
+    def _check_alive(self) -> None:
+        if self._destroyed:
+            raise InvalidStateError("session.destroyed")
+
+    def _receive(self, messages: Messages) -> None:
+        """Misuse is refused at the call, without waiting for the queue."""
+        self._check_alive()
+        checks.check_system(messages, first=self._fresh)
+        self._fresh = False
+        checks.check_messages(messages, self._options)
 
     def _admit(self, need: int, spare: int = 0) -> None:
         if need > self._window.capacity:
@@ -171,29 +185,18 @@ class LocalSession:
         if self._window.make_room(need):
             self.overflowed.emit()
 
-    def _remember(self, counted: list[Counted]) -> None:
-        self._window.add(counted)
-        self._fresh = self._fresh and not counted
-
 
 def _constrained(
     messages: Messages, options: PromptOptions
 ) -> tuple[list[Message], "Compiled | None"]:
     """The messages with the constraint's instruction in them, and the constraint compiled."""
-    checks.check_prompt_options(options)
-    told = list(messages)
     if options.constraint is None:
-        return told, None
+        return list(messages), None
     from tertulia.session.constraints import compile_constraint
 
     constraint = compile_constraint(options.constraint)
-    prefixed = bool(told) and told[-1].prefix
-    if prefixed:
-        constraint.grammar(told[-1].text)  # refuses a prefix that breaks the constraint
-    if not options.omit_constraint_input:
-        last = len(told) - prefixed - 1
-        if last >= 0 and told[last].role == "user":
-            told[last] = user(*told[last].parts, f"\n\n{constraint.instruction}")
-        else:
-            told.insert(last + 1, user(constraint.instruction))
-    return told, constraint
+    if messages and messages[-1].prefix and constraint.missing(messages[-1].text) is None:
+        raise NotSupportedError("constraints.prefix")
+    if options.omit_constraint_input:
+        return list(messages), constraint
+    return with_note(messages, constraint.instruction), constraint

@@ -40,10 +40,11 @@ class Compiled:
             raise NotSupportedError("constraints.prefix")
         return gbnf.write(rest, closing=closing)
 
-    def missing(self, written: str = "") -> int:
-        """The fewest characters that make `written` a match, if anything can."""
+    def missing(self, written: str = "") -> int | None:
+        """The fewest characters that make `written` a match; None if none can."""
         with _bounded():
-            return int(min(gbnf.shortest(terms.after(self._term, written)), gbnf.MAX_LENGTH))
+            count = gbnf.shortest(terms.after(self._term, written))
+        return None if count == inf else int(count)
 
     def matches(self, text: str) -> bool:
         """JSON may have any spacing and any order of keys."""

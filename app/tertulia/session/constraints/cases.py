@@ -40,6 +40,13 @@ class Case:
         return max(self.all(f"min{what}"), default=0), min(self.all(f"max{what}"), default=None)
 
     @cached_property
+    def settled(self) -> list[Schema]:
+        """The schemas without their choices, which splitting has already made."""
+        made = ("allOf", "anyOf", "oneOf")
+        kept = ({k: v for k, v in each.keywords.items() if k not in made} for each in self.schemas)
+        return [Schema(keywords) for keywords in kept]
+
+    @cached_property
     def allowed_types(self) -> set[str]:
         named = ({*names, "integer"} if "number" in names else names for names in self.all("type"))
         return set(TYPES).intersection(*named)
@@ -145,7 +152,7 @@ class Splitter:
 
     def _apart(self, case: Case, other: Case, kind: str, depth: int) -> bool:
         if other.values is not None:
-            return not any(self.allows(case.schemas, value) for value in self.listed(other))
+            return not any(self.allows(case.settled, value) for value in self.listed(other))
         if kind in ("number", "integer"):
             return "integer" not in other.allowed_types or _gap(case.bounds, other.bounds)
         if kind not in other.allowed_types:

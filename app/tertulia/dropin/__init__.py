@@ -1,0 +1,1 @@
+"""The Python side of `language-model.js`: Web IDL conversion, and the Prompt API's calls."""

@@ -1,0 +1,1 @@
+"""The Python library: sessions for other people's PyScript pages."""
