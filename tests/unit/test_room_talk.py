@@ -39,15 +39,15 @@ class Stage:
         self.runtime = self.engine.model.runtime
         self.room = casts.ready(cast, language)
         self.room.pace = "fastest"
-        self.slept, self.failures = 0.0, []
-        self.moderator = Moderator(self.room, self._open, seed=1, sleep=self._sleep)
+        self.failures = []
+        self.moderator = Moderator(self.room, self._open, sleep=self._sleep)
+        self.moderator.writer.chance.seed(1)
         self.moderator.failed.connect(self.failures.append)
 
     async def _open(self):
         return self.engine
 
     async def _sleep(self, seconds):
-        self.slept += seconds
         await asyncio.sleep(0)
 
     @property
@@ -237,7 +237,7 @@ async def test_an_error_costs_one_turn_and_repeated_errors_pause_the_room():
 async def test_the_next_turn_is_prepared_while_this_one_is_typed_out_and_read():
     stage, gate, shown = Stage(), asyncio.Event(), []
     stage.room.pace = "natural"
-    moderator = Moderator(stage.room, stage._open, 1, sleep=lambda _: gate.wait())
+    moderator = Moderator(stage.room, stage._open, sleep=lambda _: gate.wait())
     moderator.changed.connect(lambda: shown.append(moderator.shown))
     moderator.start()
     await stage.until(lambda: len(stage.runtime.prompts) == 3)

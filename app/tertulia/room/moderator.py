@@ -10,7 +10,6 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from itertools import count
-from random import Random
 
 from tertulia import tasks
 from tertulia.errors import Problem
@@ -35,11 +34,10 @@ class Moderator:
         self,
         room: Room,
         engine: Callable[[], Awaitable[Engine]],
-        seed: int | None = None,
         sleep: Callable[[float], Awaitable[object]] = asyncio.sleep,
     ) -> None:
         self.room = room
-        self.writer = Writer(room, Random(seed))
+        self.writer = Writer(room)
         self.changed: Signal[[]] = Signal()
         """`running`, `typing` or `shown` changed."""
         self.failed: Signal[[Exception]] = Signal()

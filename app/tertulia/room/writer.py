@@ -30,16 +30,18 @@ _RUNAWAY = 4000  # characters, reasoning included
 
 
 class Writer:
-    def __init__(self, room: Room, chance: Random) -> None:
+    def __init__(self, room: Room) -> None:
+        self.chance = Random()
+        """Every choice and every sampling seed comes from here."""
         self.refused: Counter[guard.Fault] = Counter()
-        self._room, self._chance = room, chance
+        self._room = room
         self._engine: Engine | None = None
         self._seats: dict[str, Seat] = {}
         self._topics: list[str] = []
         self._floor = 0
 
     def speaker(self, ahead: Sequence[Line]) -> Persona:
-        return next_speaker(self._room.personas, self._talk(ahead).recent, self._chance)
+        return next_speaker(self._room.personas, self._talk(ahead).recent, self.chance)
 
     async def write(self, engine: Engine, persona: Persona, ahead: Sequence[Line]) -> list[Line]:
         """The persona's line after those `ahead`, with a new topic before it if one is due."""
@@ -67,7 +69,7 @@ class Writer:
         if not self._topics:
             topics = phrasebook(self._room.language).topics(self._room.cast)
             self._topics = [topic for topic in topics if topic != self._room.topic]
-            self._chance.shuffle(self._topics)
+            self.chance.shuffle(self._topics)
         return Line("topic", "", self._topics.pop())
 
     def close(self) -> None:
@@ -131,7 +133,7 @@ class Writer:
         await seat.catch_up(script, talk)
         for attempt in range(ATTEMPTS):
             opening = self._opening(persona, talk, attempt) if steered or attempt else ""
-            options = script.options(opening, attempt, self._chance)
+            options = script.options(opening, attempt, self.chance)
             written = await seat.attempt(
                 script.lead + opening, options if steered else PromptOptions(), enough
             )
@@ -150,10 +152,10 @@ class Writer:
         direct = talk.end == talk.floor or talk.recent[-1].kind == "human"
         if direct and attempt < ATTEMPTS - 1:
             return ""
-        if not attempt and self._chance.random() > _OWN_OPENINGS:
+        if not attempt and self.chance.random() > _OWN_OPENINGS:
             return ""
         common = phrasebook(self._room.language).openings if attempt else []
         for openings in (persona.openings, common):
             if fresh := [opening for opening in openings if not guard.worn(opening, talk.recent)]:
-                return self._chance.choice(fresh)
+                return self.chance.choice(fresh)
         return ""

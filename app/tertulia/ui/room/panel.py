@@ -65,8 +65,8 @@ class Panel:
                 el("h3", t("room.download")),
                 el(
                     "div.row",
-                    kit.button(t("room.markdown"), self._save_markdown, "download", "small"),
-                    kit.button(t("room.json_lines"), self._save_json_lines, "download", "small"),
+                    _download("Markdown", self._save_markdown),
+                    _download("JSON Lines", self._save_json_lines),
                 ),
             ),
             aria_label=t("room.settings"),
@@ -117,3 +117,7 @@ class Panel:
         transfer.save(
             file_name(room.name, "jsonl"), transcript.json_lines(room), "application/jsonl"
         )
+
+
+def _download(form: str, save: Handler) -> Js:
+    return kit.button(form, save, "download", "small", aria_label=t("room.download_as", form=form))
