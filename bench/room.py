@@ -17,7 +17,7 @@ from bench.tabs import Tertulia
 from bench.talk_scores import score
 from tertulia.room.pace import PACES
 
-TRANSCRIPTS = Path(__file__).parents[1] / ".cache" / "transcripts"
+TRANSCRIPTS = Path(__file__).parents[1] / ".bench_cache" / "transcripts"
 NAIVE = "naive"
 
 _Lines = list[dict[str, Any]]
@@ -75,7 +75,9 @@ def measure(stage: Stage) -> Iterator[Row]:
     late = Row("Room: longest wait past the pause, default pace", "s", targets=[Target(None, 0.2)])
     turns = stage.size(_PACED_TURNS)
     pairs = pairwise(_listen(tab, 0, "natural", turns, turns))
-    late.add(OURS, max(b["began"] - a["ended"] - PACES["natural"].pause(a["text"]) for a, b in pairs))
+    late.add(
+        OURS, max(b["began"] - a["ended"] - PACES["natural"].pause(a["text"]) for a, b in pairs)
+    )
     tab.py("from tertulia import main; main.shell.go('playground')")
     yield late
 

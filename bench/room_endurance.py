@@ -28,4 +28,6 @@ def measure(stage: Stage) -> Iterator[Row]:
         tab.close()
     for key, (name, unit) in _NAMES.items():
         samples = {OURS: [late[key]], _EARLY: [early[key]]}
-        yield Row(f"Room after {10 * turns:,} turns: {name}", unit, samples, [Target(_EARLY, _FLAT)])
+        yield Row(
+            f"Room after {10 * turns:,} turns: {name}", unit, samples, [Target(_EARLY, _FLAT)]
+        )
