@@ -140,11 +140,9 @@ def test_a_plain_list_becomes_a_chat(encoding):
 
 
 def test_a_backup_holds_portable_settings_and_merging_keeps_ours():
-    there = Settings(language="ja", personas=[{"id": "a", "name": "Old"}, {"id": "b"}], tuning=1)
-    here = Settings(language="de", personas=[{"id": "a", "name": "New"}])
-    for _ in range(2):
-        backup.merge_settings(here, backup.read(backup.write([], there)).settings)
-    assert here == {"language": "de", "personas": [{"id": "a", "name": "New"}, {"id": "b"}]}
+    there, here = Settings(language="ja", room_background=True, loading="x"), Settings(language="de")
+    backup.merge_settings(here, backup.read(backup.write([], there)).settings)
+    assert here == {"language": "de", "room_background": True}
 
 
 def test_markdown_keeps_each_message_in_its_place():

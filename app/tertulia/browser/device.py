@@ -18,7 +18,7 @@ def is_mobile() -> bool:
 async def probe() -> Device:
     global _device
     if _device is None:
-        gpu, gpu_name = await _gpu()
+        gpu, gpu_name, f16 = await _gpu()
         _device = Device(
             cores=int(js.navigator.hardwareConcurrency or 1),
             memory_gb=getattr(js.navigator, "deviceMemory", None),
@@ -26,20 +26,22 @@ async def probe() -> Device:
             isolated=bool(js.crossOriginIsolated),
             gpu=gpu,
             gpu_name=gpu_name,
+            f16=f16,
         )
     return _device
 
 
-async def _gpu() -> tuple[Gpu, str]:
+async def _gpu() -> tuple[Gpu, str, bool]:
     try:
         options = to_js({"powerPreference": "high-performance"})
         adapter = present(await js.navigator.gpu.requestAdapter(options))
     except (AttributeError, JsException):
         adapter = None
     if adapter is None or not hasattr(adapter, "info"):
-        return "none", ""
+        return "none", "", False
     info = adapter.info
     name = info.description or f"{info.vendor} {info.architecture}".strip()
+    f16 = bool(adapter.features.has("shader-f16"))
     if any(getattr(source, "isFallbackAdapter", False) for source in (info, adapter)):
-        return "software", name
-    return "ready" if adapter.features.has("shader-f16") else "no-f16", name
+        return "software", name, f16
+    return "ready" if f16 else "no-f16", name, f16

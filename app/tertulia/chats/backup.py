@@ -21,7 +21,7 @@ from tertulia.preferences import Preferences
 
 FORMAT = "tertulia"
 MOST_BYTES = 300_000_000
-SETTINGS: dict[str, type] = {"language": str, "personas": list}
+SETTINGS: dict[str, type] = {"language": str, "room_background": bool}
 """The preferences that mean the same on another device, and the JSON type of each."""
 
 _ROLES = ("user", "assistant", "system", "developer")
@@ -58,19 +58,8 @@ def read(data: str | bytes) -> Backup:
 
 
 def merge_settings(preferences: Preferences, settings: Json) -> None:
-    for name, theirs in settings.items():
-        ours = preferences.get(name)
-        if isinstance(ours, list):
-            known = {_identity(member) for member in ours}
-            preferences.set(name, ours + [m for m in theirs if _identity(m) not in known])
-        elif isinstance(ours, dict):
-            preferences.set(name, theirs | ours)
-        elif ours is None:
-            preferences.set(name, theirs)
-
-
-def _identity(member: object) -> str:
-    return encode(member.get("id", member) if isinstance(member, dict) else member)
+    for name, value in settings.items():
+        preferences.set(name, preferences.get(name, value))
 
 
 def _backup(file: Fields) -> Backup:

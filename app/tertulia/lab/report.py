@@ -26,7 +26,7 @@ class Native:
     languages: Mapping[str, str]
     inputs: Mapping[str, str]
     members: frozenset[str]
-    window: int | None = None
+    window: float | None = None
     """Known only after a session was made, which needs the model to be there."""
 
 
@@ -38,6 +38,8 @@ class Facts:
     native: Native | None
     device: Device
     space: Space
+    free: float | None
+    """Bytes, by the browser's estimate."""
     echo: bool = False
 
 
@@ -56,7 +58,7 @@ def judge(facts: Facts) -> list[Section]:
     return [
         (t("lab.native"), _native(facts)),
         (t("lab.hardware"), _hardware(facts.device)),
-        (t("lab.storage"), _storage(facts.space)),
+        (t("lab.storage"), _storage(facts.space, facts.free)),
         (t("lab.software"), about),
     ]
 
@@ -133,11 +135,11 @@ def _hardware(device: Device) -> list[Line]:
     ]
 
 
-def _storage(space: Space) -> list[Line]:
-    free = t("lab.unknown") if space.free is None else size(space.free)
-    little = space.free is not None and space.free < _LITTLE_ROOM
+def _storage(space: Space, free: float | None) -> list[Line]:
+    shown = t("lab.unknown") if free is None else size(free)
+    little = free is not None and free < _LITTLE_ROOM
     return [
         _check(t("lab.lasting"), space.lasting, t("lab.fix_lasting")),
-        Line(t("lab.free"), free, t("lab.fix_free") if little else None),
+        Line(t("lab.free"), shown, t("lab.fix_free") if little else None),
         _check(t("lab.protected"), space.protected, t("lab.fix_protected")),
     ]

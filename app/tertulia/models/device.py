@@ -32,6 +32,7 @@ class Device:
     """Whether the page is cross-origin isolated, which threads need."""
     gpu: Gpu
     gpu_name: str = ""
+    f16: bool = False
 
 
 def cache_bytes(header: Header, context: int, *, gpu: bool) -> int:

@@ -1,0 +1,1 @@
+"""The list of saved conversations, and what can be done with one or with all."""
