@@ -11,7 +11,7 @@ from statistics import median
 from time import perf_counter
 
 from tertulia.chats.setup import Setup
-from tertulia.errors import Problem, explain
+from tertulia.errors import explain
 from tertulia.i18n import Label
 from tertulia.lab.checks import Checks
 from tertulia.lab.inputs import Case
@@ -58,8 +58,6 @@ class Comparison:
     def __init__(
         self, setup: Setup, cases: Sequence[Case], checks: Checks, columns: Sequence[Column]
     ) -> None:
-        if not cases:
-            raise Problem("lab.no_inputs")
         self.setup = setup
         self.cases = cases
         self.checks = checks

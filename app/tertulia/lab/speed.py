@@ -5,8 +5,9 @@ random number, so that nothing of it is served from a cache. Tokens are the mode
 """
 
 import random
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from time import perf_counter
 from typing import Literal, get_args
 
 from tertulia.session.messages import assistant, user
@@ -33,8 +34,14 @@ class _Timed:
     speed: float
 
 
-async def measure(engine: Engine, report: Callable[[Measure, float], object]) -> None:
-    """Reports seconds to the first token, then tokens a second for decode and for prefill."""
+async def measure(
+    load: Callable[[], Awaitable[Engine]], report: Callable[[Measure, float], object]
+) -> None:
+    """Reports seconds to load and to the first token, and tokens a second for the others."""
+    start = perf_counter()
+    engine = await load()
+    (await engine.create(SessionOptions())).destroy()  # a browser loads its model only now
+    report("load", perf_counter() - start)
     await _ask(engine, "Say OK.", 1)
     story = await _ask(engine, _STORY, _DECODE_TOKENS)
     report("first_token", story.reply.first_token)

@@ -1,0 +1,1 @@
+"""The lab: the device report, the speed test and the comparison."""
