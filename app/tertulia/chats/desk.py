@@ -67,7 +67,7 @@ class Desk(Generic[T]):
         busy: Callable[[], bool] = lambda: False,
     ) -> None:
         """`memory` is this tab's own, and that of all tabs."""
-        self.kind = kind
+        self._kind = kind
         self.stage = stage
         self.changed: Signal[[]] = Signal()
         """Another conversation is open."""
@@ -95,7 +95,7 @@ class Desk(Generic[T]):
     async def open(self, conversation: str, unless: Callable[[], bool] = lambda: False) -> None:
         request = self._request = self._request + 1
         keeper = await self._archive.open(conversation)
-        live = self.kind.restore(keeper.snapshot())
+        live = self._kind.restore(keeper.snapshot())
         if request == self._request and not unless():
             self._opening = keeper
             self.stage.open(live)
@@ -119,14 +119,14 @@ class Desk(Generic[T]):
         self.changed.emit()
 
     def _keep(self, live: T) -> Keeper:
-        keeper, self._opening = self._opening or self._archive.keep(self.kind.record(live)), None
+        keeper, self._opening = self._opening or self._archive.keep(self._kind.record(live)), None
 
         def forked() -> None:
             live.id = keeper.record.id
             live.update(title=keeper.record.title)
             self.forked.emit()
 
-        self.kind.watch(live, keeper)
+        self._kind.watch(live, keeper)
         keeper.forked.connect(forked)
         return keeper
 

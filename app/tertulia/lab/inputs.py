@@ -2,7 +2,8 @@
 
 A file becomes a table of text. Its header is the first row that names an input column, which also
 settles the separator; failing that, the first full row of a file with several columns. Empty rows
-are skipped. A row that does not fit the header is refused by its line number, never cut to fit.
+and a chatbot's code fence are skipped. A row that does not fit the header is refused by its line
+number, never cut to fit.
 """
 
 import csv
@@ -150,7 +151,7 @@ def _csv(text: str) -> Table:
     if at is None and separator == _ONE_COLUMN:
         return Table(["input"], [cells for _, cells in rows])
     if at is None:
-        at = next(n for n, (_, cells) in enumerate(rows) if sum(map(bool, cells)) > 1)
+        at = next((n for n, (_, cells) in enumerate(rows) if _filled(cells) > 1), 0)
     header, body = rows[at][1], [row for row in rows[at + 1 :] if row[1] != rows[at][1]]
     if len(header) > _MOST_COLUMNS:
         raise Problem("lab.too_wide", most=_MOST_COLUMNS)
@@ -174,15 +175,25 @@ def _separator(text: str) -> str:
         _, width, separator = min(named)
         return _ONE_COLUMN if width == -1 else separator
     for separator, rows in starts.items():
-        widths = Counter(len(cells) for _, cells in rows if sum(map(bool, cells)) > 1)
+        widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
         if widths and max(widths.values()) > 0.7 * len(rows):
             return separator
     return _ONE_COLUMN
 
 
 def _named_header(rows: Sequence[Row]) -> int | None:
-    start = enumerate(rows[:_HEADER_WITHIN])
-    return next((n for n, (_, cells) in start if _column(cells, _INPUT_NAMES) is not None), None)
+    """Under a row as full as its own, a cell that says "question" is a value and no name."""
+    widest = 0
+    for n, (_, cells) in enumerate(rows[:_HEADER_WITHIN]):
+        names = _INPUT_NAMES if _filled(cells) > widest else _INPUT_NAMES[:1]
+        if _column(cells, names) is not None:
+            return n
+        widest = max(widest, _filled(cells))
+    return None
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(map(bool, cells))
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
@@ -192,7 +203,7 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]
-            if any(cells):
+            if any(cells) and not re.fullmatch(r"```\w*", "".join(cells)):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:

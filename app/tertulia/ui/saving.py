@@ -88,13 +88,11 @@ class Saving:
         self._start_afresh()
 
     def _seat(self, name: str, view: Any) -> None:
-        if name == "playground":
-            desk = Desk(self.archive, kind_of("chat"), view, self._memory, lambda: view.busy)
-        elif name == "room":
-            desk = Desk(self.archive, kind_of("room"), view.rooms, self._memory)
-        else:
+        if name not in VIEW_OF.values():
             return
-        self.desks[desk.kind.name] = desk
+        kind, stage = ("room", view.rooms) if name == "room" else ("chat", view)
+        desk = Desk(self.archive, kind_of(kind), stage, self._memory, lambda: view.busy)
+        self.desks[kind] = desk
         desk.changed.connect(self.changed.emit)
         desk.forked.connect(lambda: self._app.toast(t("store.forked")))
         self._reopening.append(tasks.spawn(self._reopen(desk)))

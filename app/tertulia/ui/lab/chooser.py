@@ -3,15 +3,15 @@
 from tertulia import tasks
 from tertulia.browser.device import probe
 from tertulia.browser.dom import Event, el, fill
-from tertulia.browser.ffi import Js, js
+from tertulia.browser.ffi import Js
 from tertulia.engines.native import NATIVE, NativeEngine
 from tertulia.errors import Problem
 from tertulia.i18n import size, t
-from tertulia.models.device import fit
-from tertulia.models.shelf import Entry
+from tertulia.models.choices import Choice, rate
 from tertulia.session.protocol import Engine
 from tertulia.ui import kit
 from tertulia.ui.app import App, Declined
+from tertulia.ui.models import facts
 
 
 async def open_engine(app: App, model_id: str) -> Engine:
@@ -35,15 +35,16 @@ class Chooser:
     async def agreed(self) -> dict[str, str]:
         """The ids and names of the ticked models, once any download has been agreed to."""
         self._app.clear_alert()
-        entries = [e for e in await self._app.shelf.entries() if self._ticked.get(e.model.id)]
+        rated = await rate(self._app.shelf, await probe(), (), self._app.host.crashed)
+        chosen = [choice for choice in rated if self._ticked.get(choice.id)]
         names: dict[str, str] = {NATIVE: t("engine.native")} if self._ticked.get(NATIVE) else {}
-        downloads = [await _download(entry) for entry in entries if entry.header is None]
+        downloads = [_download(choice) for choice in chosen if choice.entry.header is None]
         if names and await self._app.host.check_native() in ("downloadable", "downloading"):
             downloads.insert(0, el("li", t("lab.native_download")))
-        names |= {entry.model.id: entry.model.name for entry in entries}
+        names |= {choice.id: choice.entry.model.name for choice in chosen}
         if not names:
             raise Problem("lab.no_models")
-        buttons = [("yes", t("lab.download"), "primary"), ("", t("shell.cancel"), "")]
+        buttons = [("yes", t("models.consent"), "primary"), ("", t("shell.cancel"), "")]
         body = (el("ul.downloads", downloads), el("p.hint", t("lab.download_note")))
         if downloads and not await kit.dialog(t("lab.download_title"), body, buttons=buttons):
             raise Declined
@@ -74,10 +75,7 @@ class Chooser:
         self._ticked[event.target.value] = event.target.checked
 
 
-async def _download(entry: Entry) -> Js:
-    model = entry.model
-    source = js.URL.new(model.files[0].url, js.location.href).host
-    facts = " · ".join(filter(None, (size(model.bytes - entry.stored), source, model.licence)))
-    too_large = fit(model, await probe()) == "too_large"
-    warning = too_large and el("p.hint.mistake", t("lab.too_large"))
-    return el("li", el("strong", model.name), el("p.hint", facts), warning)
+def _download(choice: Choice) -> Js:
+    model = choice.entry.model
+    warning = choice.is_risky and facts.warning(facts.risk(choice))
+    return el("li", el("strong", model.name), facts.summary(model), warning)

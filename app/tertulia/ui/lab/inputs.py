@@ -75,4 +75,6 @@ class Inputs:
         cases = self.cases() if self._table else []
         first = (el("li", case.text[:_PREVIEW_LENGTH]) for case in cases[:_PREVIEW_ROWS])
         count = el("p.hint", t("lab.input_count", count=len(cases)))
-        fill(self._preview, count, el("ol.hint.preview", first))
+        empty = len(self._table.rows) - len(cases) if self._table else 0
+        skipped = empty > 0 and el("p.hint.mistake", t("lab.skipped", count=empty))
+        fill(self._preview, count, el("ol.hint.preview", first), skipped)
