@@ -140,7 +140,10 @@ def test_a_plain_list_becomes_a_chat(encoding):
 
 
 def test_a_backup_holds_portable_settings_and_merging_keeps_ours():
-    there, here = Settings(language="ja", room_background=True, loading="x"), Settings(language="de")
+    there, here = (
+        Settings(language="ja", room_background=True, loading="x"),
+        Settings(language="de"),
+    )
     backup.merge_settings(here, backup.read(backup.write([], there)).settings)
     assert here == {"language": "de", "room_background": True}
 

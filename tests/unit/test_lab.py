@@ -54,7 +54,11 @@ def compare(engines, asked, setup=None, **checks):
         ("a.csv", "Exported on Monday, 4 May\n\n" + CLEAN + ",\n"),
         ("a.csv", 'sep=;\nNr; Expected ;Prompt\n1;4;2+2, please\n2;Hallo;Grüß "dich"'),
         ("a.tsv", 'input\texpected\t\r2+2, please\t4\t\rGrüß "dich"\tHallo\t'),
-        ("a.jsonl", '{"input":"2+2, please","expected":4}\n\n{"expected":"Hallo","input":"Grüß \\"dich\\""}'),
+        (
+            "a.jsonl",
+            "{\"input\":\"2+2, please\",\"expected\":4}\n\n"
+            + json.dumps({"expected": "Hallo", "input": CASES[1].text}),
+        ),
         ("a.json", json.dumps([{"text": c.text, "answer": c.expected} for c in CASES], indent=1)),
     ],
 )
@@ -67,7 +71,11 @@ def test_files_as_people_save_them_give_the_same_inputs(name, data):
     [
         ("a.csv", "input\nHello, world\nOne; two", ["Hello, world", "One; two"]),
         ("a.csv", "No header here\nHello, world\nBye", ["No header here", "Hello, world", "Bye"]),
-        ("a.csv", "mail,kind\nWhere is it?,question\nThank you,praise", ["Where is it?", "Thank you"]),
+        (
+            "a.csv",
+            "mail,kind\nWhere is it?,question\nThank you,praise",
+            ["Where is it?", "Thank you"],
+        ),
         ("a.jsonl", '"one\u2028line"\n"two"', ["one\u2028line", "two"]),
         ("a.txt", ' "a", b \n\nc', ['"a", b', "c"]),
     ],
@@ -98,7 +106,10 @@ def test_a_bad_file_is_refused_with_its_cause(name, data, said):
 
 
 @quick
-@given(st.lists(st.text('ab,;"\t\n é', min_size=1).map(lambda s: f"x{s}x"), min_size=1), st.sampled_from(",;\t"))
+@given(
+    st.lists(st.text('ab,;"\t\n é', min_size=1).map(lambda s: f"x{s}x"), min_size=1),
+    st.sampled_from(",;\t"),
+)
 def test_what_a_spreadsheet_writes_reads_back(texts, separator):
     out = io.StringIO()
     csv.writer(out, delimiter=separator).writerows([("id", "input"), *enumerate(texts)])

@@ -33,7 +33,8 @@ class Kind(Protocol[T]):
 
     name: str
 
-    def record(self, live: T) -> Record: ...
+    def blank(self, live: T) -> Record:
+        """A new conversation as it is while there is nothing to save."""
 
     def restore(self, record: Record) -> T:
         """Raises a `Problem` if the record is damaged."""
@@ -119,7 +120,7 @@ class Desk(Generic[T]):
         self.changed.emit()
 
     def _keep(self, live: T) -> Keeper:
-        keeper, self._opening = self._opening or self._archive.keep(self._kind.record(live)), None
+        keeper, self._opening = self._opening or self._archive.keep(self._kind.blank(live)), None
 
         def forked() -> None:
             live.id = keeper.record.id

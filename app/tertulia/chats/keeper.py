@@ -132,7 +132,9 @@ class Keeper:
     def _fork(self) -> None:
         record = self.record
         record.id = new_id()
-        record.title = str(t("store.copy_title", name=record.title or self._opening().preview)).strip()
+        record.title = str(
+            t("store.copy_title", name=record.title or self._opening().preview)
+        ).strip()
         self._revisions, self._whole = [None], True
         self.forked.emit()
 

@@ -9,8 +9,8 @@ from tertulia.chats.record import Record
 class ChatKind:
     name = "chat"
 
-    def record(self, live: Chat) -> Record:
-        return formats.chat_to_record(live)
+    def blank(self, live: Chat) -> Record:
+        return formats.chat_to_record(Chat(live.id, created=live.created))
 
     def restore(self, record: Record) -> Chat:
         return formats.chat_from_record(record)
@@ -30,6 +30,8 @@ class ChatKind:
         if not live.temporary:
             live.changed.connect(changed)
             live.entry_changed.connect(entry_changed)
+            if keeper.revision is None:
+                changed()  # it may have been typed in before the page was ready
 
     def markdown(self, record: Record, title: str) -> str:
         from tertulia.chats import transcript

@@ -20,7 +20,12 @@ Matcher = Callable[[Pattern], Callable[[str], bool]]
 
 class Checks:
     def __init__(
-        self, setup: Setup, matcher: Matcher, contains: str = "", matches: str = "", schema: str = ""
+        self,
+        setup: Setup,
+        matcher: Matcher,
+        contains: str = "",
+        matches: str = "",
+        schema: str = "",
     ) -> None:
         if not schema.strip() and not isinstance(setup.prompt_options().constraint, Pattern):
             schema = setup.constraint

@@ -15,9 +15,8 @@ _OF_EVERY_RECORD = ("id", "title", "created", "updated")
 class RoomKind:
     name = "room"
 
-    def record(self, live: Room) -> Record:
-        items = [_item(index, line) for index, line in enumerate(live.lines)]
-        return Record(live.id, "room", live.title, live.created, live.updated, _state(live), items)
+    def blank(self, live: Room) -> Record:
+        return Record(live.id, "room", live.title, live.created, live.updated, _state(live))
 
     def restore(self, record: Record) -> Room:
         shared = {name: getattr(record, name) for name in _OF_EVERY_RECORD}

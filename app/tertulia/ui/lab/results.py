@@ -96,7 +96,9 @@ def _outcome(outcome: Outcome) -> Child:
     reply, notes = outcome.reply, []
     if outcome.passed is not None:
         good = outcome.passed
-        notes.append(el("span.badge.good", t("lab.pass")) if good else el("span.badge.bad", t("lab.fail")))
+        notes.append(
+            el("span.badge.good", t("lab.pass")) if good else el("span.badge.bad", t("lab.fail"))
+        )
     if outcome.error is None:
         times = {"first": number(reply.first_token, 2), "total": number(outcome.seconds, 2)}
         notes.append(el("span.hint", t("lab.timing", **times, speed=number(reply.speed))))

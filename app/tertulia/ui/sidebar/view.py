@@ -3,7 +3,7 @@
 import asyncio
 
 from tertulia import tasks
-from tertulia.browser import frames
+from tertulia.browser import dom, frames
 from tertulia.browser.dom import Event, el, fill, find, icon, update
 from tertulia.browser.ffi import Js, js
 from tertulia.chats.archive import Hit
@@ -33,7 +33,7 @@ class Sidebar:
         self._chosen = ""
         label = t("store.search")
         self._query = el("input", type="search", aria_label=label, placeholder=label)
-        update(self._query, on_input=self._on_query)
+        update(self._query, on_input=self._on_query, aria_keyshortcuts="Control+K Meta+K")
         self._temporary = kit.icon_button(t("store.temporary"), self._new_temporary, "eye-off")
         self._trouble = el("p.saved-trouble", hidden=True)
         self._note = el("p.hint")
@@ -68,6 +68,7 @@ class Sidebar:
         self._archive.changed.connect(self._on_list)
         saving.changed.connect(self._redraw)
         shell.routed.connect(self._redraw)
+        dom.listen(dom.document, "keydown", self._on_key)
         tasks.spawn(self._archive.refresh())
 
     def _redraw(self) -> None:
@@ -128,13 +129,23 @@ class Sidebar:
         await self._saving.show(self._archive.summaries[event.key].kind, event.key)
 
     def _new(self, _event: Event) -> None:
-        self._saving.desk("chat").stage.new()
         self._shell.go("playground")
+        self._saving.desk("chat").stage.new()
 
     def _new_temporary(self, _event: Event) -> None:
         stage = self._saving.desk("chat").stage
-        stage.open(Chat(setup=stage.current.setup, temporary=not stage.current.temporary))
         self._shell.go("playground")
+        stage.open(Chat(temporary=not stage.current.temporary))
+        find("#message").focus()
+
+    def _on_key(self, event: Event) -> None:
+        native = event.native
+        if getattr(native, "key", "") == "k" and (native.ctrlKey or native.metaKey):
+            native.preventDefault()
+            if not self._query.offsetWidth:
+                find("#menu").click()
+            self._query.select()
+            self._query.focus()
 
     def _pick_file(self, _event: Event) -> None:
         self._file.click()
