@@ -1,9 +1,10 @@
 """What every view is given."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from tertulia.browser.ffi import Js
+from tertulia.chats.setup import Setup
 from tertulia.engines.host import Host
 from tertulia.errors import Problem
 from tertulia.models.download import DownloadError
@@ -37,6 +38,7 @@ class App(Notices):
         self.host = host
         self.shelf = shelf
         self.preferences = preferences
+        self.playground_setup: Callable[[], Setup] = Setup
 
     async def engine(self, languages: Sequence[str] = ()) -> Engine:
         """The wanted engine. Asks first if that means a download, and again if it fails."""

@@ -18,6 +18,7 @@ VIEWS = ("playground", "room", "lab", "models")
 class Shell:
     def __init__(self, app: App) -> None:
         self.created: Signal[[str, View]] = Signal()
+        self.routed: Signal[[]] = Signal()
         self.current = ""
         self._app = app
         self._views: dict[str, View] = {}
@@ -62,6 +63,7 @@ class Shell:
         for link in document.querySelectorAll("#navigation a"):
             update(link, aria_current="page" if link.hash == f"#{name}" else None)
         view.show()
+        self.routed.emit()
 
     def close_drawer(self) -> None:
         self._set_drawer(False)
