@@ -69,7 +69,9 @@ def test_a_comparison_runs_a_file_stops_goes_on_and_exports(open_app):
     click(app, "Stop")
     app.script(holdAfter=None, replies=["It is <b>Paris</b>", "No idea", "Lima"])
     click(app, "Continue")
-    expect(app.page.locator(".results td .said")).to_have_text(["It is <b>Paris</b>", "No idea", "Lima"])
+    expect(app.page.locator(".results td .said")).to_have_text(
+        ["It is <b>Paris</b>", "No idea", "Lima"]
+    )
     expect(app.page.locator(".results thead")).to_contain_text("2 of 3 pass (66%)")
     assert all(len(prompt["history"]) == 1 for prompt in app.script()["prompts"])
     rows = list(csv.DictReader(io.StringIO(export(app, "Export CSV"))))

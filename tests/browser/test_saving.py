@@ -99,7 +99,10 @@ def test_two_tabs_follow_each_other_and_never_overwrite(open_app):
     expect(one.page.locator(".toast")).to_contain_text("goes on here as a copy")
     for tab in (one, two):
         expect(names(tab)).to_have_count(2)
-    assert one.py(STORED) == [[*shared, "C", "From ", "D", "From two."], [*shared, "C", "From one."]]
+    assert one.py(STORED) == [
+        [*shared, "C", "From ", "D", "From two."],
+        [*shared, "C", "From one."],
+    ]
     expect(texts(two.reload()).last).to_have_text("From two.")
     expect(texts(one.reload()).last).to_have_text("From one.")
 
@@ -179,7 +182,8 @@ def test_full_storage_is_said_and_the_chat_is_saved_when_there_is_room(open_app,
 
 def test_blocked_storage_is_said_and_the_page_keeps_working(open_app):
     refuse = """for (const name of ["indexedDB", "localStorage", "sessionStorage"]) {
-        Object.defineProperty(window, name, { get() { throw new DOMException("", "SecurityError"); } });
+        const get = () => { throw new DOMException("", "SecurityError"); };
+        Object.defineProperty(window, name, { get });
     }"""
     app = open_app(CHAT, scripted={}, init=refuse)
     expect(app.page.get_by_role("alert")).to_contain_text("blocks storage")
@@ -200,9 +204,12 @@ def test_erase_removes_all_of_this_copy_and_nothing_of_another(open_app):
         """async (scopes) => { for (const scope of scopes) {
             localStorage.setItem(`${scope}:x`, "1");
             await caches.open(`${scope}:x`);
-            await new Promise((done) => (indexedDB.open(`${scope}:x`).onsuccess = (e) => done(e.target.result.close())));
+            const request = indexedDB.open(`${scope}:x`);
+            await new Promise((done) => (request.onsuccess = done));
+            request.result.close();
             const root = await navigator.storage.getDirectory();
-            await (await root.getDirectoryHandle(`${scope}:x`, { create: true })).getFileHandle("m", { create: true });
+            const folder = await root.getDirectoryHandle(`${scope}:x`, { create: true });
+            await folder.getFileHandle("model", { create: true });
         }}""",
         [scope, neighbour],
     )

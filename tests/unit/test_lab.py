@@ -56,7 +56,7 @@ def compare(engines, asked, setup=None, **checks):
         ("a.tsv", 'input\texpected\t\r2+2, please\t4\t\rGrüß "dich"\tHallo\t'),
         (
             "a.jsonl",
-            "{\"input\":\"2+2, please\",\"expected\":4}\n\n"
+            '{"input":"2+2, please","expected":4}\n\n'
             + json.dumps({"expected": "Hallo", "input": CASES[1].text}),
         ),
         ("a.json", json.dumps([{"text": c.text, "answer": c.expected} for c in CASES], indent=1)),

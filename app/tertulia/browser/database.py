@@ -55,7 +55,7 @@ class Database:
             async with self._opening:
                 if self._connection is None:
                     self._connection = await module.open(self._name, self._on_closed)
-            return json.loads(await getattr(module, operation)(self._connection, text))
+            return json.loads(await module.run(operation, self._connection, text))
         except JsException as error:
             if error.name not in _PROBLEMS:
                 self._disconnect()

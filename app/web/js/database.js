@@ -10,31 +10,32 @@ const within = (id) => IDBKeyRange.bound([id], [id, []]);
 
 export { deleteDB };
 
-export async function open(name, onClosed) {
-  const db = await openDB(name, 1, {
-    upgrade(created) {
-      created.createObjectStore("heads", { keyPath: "id" });
-      created.createObjectStore("parts", { keyPath: ["id", "name"] });
-      created.createObjectStore("words", { keyPath: ["id", "name"] });
+export const open = (name, onClosed) =>
+  openDB(name, 1, {
+    upgrade(db) {
+      db.createObjectStore("heads", { keyPath: "id" });
+      db.createObjectStore("parts", { keyPath: ["id", "name"] });
+      db.createObjectStore("words", { keyPath: ["id", "name"] });
     },
-    blocking(_old, next) {
-      db.close();
-      onClosed(next === null);
-    },
+    blocking: (_old, next) => onClosed(next === null),
     terminated: () => onClosed(false),
-  });
-  return db;
+  }).catch(rethrow);
+
+export const run = (operation, db, request) =>
+  ({ heads, read, write, find })[operation](db, JSON.parse(request)).then(JSON.stringify, rethrow);
+
+// Pyodide cannot raise a QuotaExceededError that has no stack, and would wait for ever.
+function rethrow({ name, message }) {
+  throw Object.assign(new Error(message), { name });
 }
 
-export async function heads(db, request) {
-  const { ids } = JSON.parse(request);
+async function heads(db, { ids }) {
   const { store } = db.transaction("heads");
   const found = await (ids ? Promise.all(ids.map((id) => store.get(id))) : store.getAll());
-  return JSON.stringify(found.filter(Boolean));
+  return found.filter(Boolean);
 }
 
-export async function read(db, request) {
-  const { ids, part } = JSON.parse(request);
+async function read(db, { ids, part }) {
   const tx = db.transaction(["heads", "parts"]);
   const one = async (id) => {
     const head = await tx.objectStore("heads").get(id);
@@ -42,11 +43,10 @@ export async function read(db, request) {
     const parts = await tx.objectStore("parts").getAll(part === null ? within(id) : [id, part]);
     return { head, parts: Object.fromEntries(parts.map(({ name, text }) => [name, text])) };
   };
-  return JSON.stringify((await Promise.all(ids.map(one))).filter(Boolean));
+  return (await Promise.all(ids.map(one))).filter(Boolean);
 }
 
-export async function write(db, request) {
-  const { changes } = JSON.parse(request);
+async function write(db, { changes }) {
   const tx = db.transaction(STORES, "readwrite");
   const work = async () => {
     const stored = await Promise.all(changes.map(({ id }) => tx.objectStore("heads").get(id)));
@@ -58,7 +58,7 @@ export async function write(db, request) {
   };
   const [result, end] = await Promise.allSettled([work(), tx.done]);
   if (end.reason ?? result.reason) throw tx.error ?? result.reason ?? end.reason;
-  return JSON.stringify(result.value);
+  return result.value;
 }
 
 function apply(tx, change, stored) {
@@ -75,8 +75,7 @@ function apply(tx, change, stored) {
   return requests;
 }
 
-export async function find(db, request) {
-  const { terms } = JSON.parse(request);
+async function find(db, { terms }) {
   const found = terms.map(() => new Map());
   const { store } = db.transaction("words");
   let pages = await store.getAll(null, BATCH);
@@ -89,5 +88,5 @@ export async function find(db, request) {
     const last = pages.at(-1);
     pages = await store.getAll(IDBKeyRange.lowerBound([last.id, last.name], true), BATCH);
   }
-  return JSON.stringify(found.map((map) => Object.fromEntries(map)));
+  return found.map((map) => Object.fromEntries(map));
 }
