@@ -1,6 +1,6 @@
 """The room on the starter: does the talk collapse, and how long is the wait for a turn?
 
-Each round is one seed, heard from the page itself. Transcripts are left in `TRANSCRIPTS` to be read.
+Each round is one seed, heard from the page itself. The transcripts are left in `TRANSCRIPTS`.
 """
 
 import json
@@ -15,6 +15,7 @@ from bench.rows import OURS, Row, Target
 from bench.stage import PAGES, Stage
 from bench.tabs import Tertulia
 from bench.talk_scores import score
+
 from tertulia.room.pace import PACES
 
 TRANSCRIPTS = Path(__file__).parents[1] / ".bench_cache" / "transcripts"

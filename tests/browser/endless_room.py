@@ -42,10 +42,11 @@ WEIGH = """
     gc.collect()
     objects, runtime = gc.get_objects(), pyodide_js._module
     runtime.enable_pyproxy_allocation_tracing()
+    js_proxies = sum(JsProxy in type(thing).__mro__ for thing in objects)
     found = {
         "python_objects": len(objects),
         "python_megabytes": runtime.HEAP8.length / 1e6,
-        "proxies": runtime.pyproxy_alloc_map.size + sum(JsProxy in type(o).__mro__ for o in objects),
+        "proxies": runtime.pyproxy_alloc_map.size + js_proxies,
     }
     del objects
     found

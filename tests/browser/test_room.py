@@ -5,9 +5,9 @@ import json
 import re
 from pathlib import Path
 
-from endless_room import CHATTER, EndlessRoom
 from playwright.sync_api import expect
 
+from endless_room import CHATTER, EndlessRoom
 from tertulia.room import cards, png
 from tertulia.room.text import sentences
 

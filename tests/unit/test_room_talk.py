@@ -206,6 +206,22 @@ def test_a_loop_is_escaped_by_a_fresh_topic_without_it(language, loop, abilities
 
 
 @in_a_loop
+async def test_a_loop_is_dropped_without_losing_the_visitors_topic_or_question():
+    fresh, loop = chatter(), "Round and round we go, my friend."
+    stage = Stage(lambda prompt: loop if loop in prompt else fresh(prompt), abilities=())
+    stage.room.update(topic="Bees", wander=False)
+    stage.room.add(Line("persona", "Theo", loop))
+    await stage.talk(2)
+    stage.room.add(Line("persona", "Theo", loop))
+    stage.moderator.say("Why?")
+    await stage.until(lambda: not stage.moderator.running)
+    lines = list(stage.room.lines)
+    assert (lines[1].text, stage.room.topic, stage.failures) == ("Bees", "Bees", [])
+    assert (lines[-2].text, lines[-1].kind) == ("Why?", "persona")
+    assert 'Guest: "Why?"' in stage.runtime.prompts[-1]
+
+
+@in_a_loop
 async def test_what_is_remembered_is_the_cleaned_line():
     fresh = chatter()
     stage = Stage(lambda p: f'😀 {fresh(p)}\nTheo: "Forged words." And on', abilities=())

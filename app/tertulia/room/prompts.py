@@ -51,7 +51,7 @@ class Script:
         """From the system prompt to the user message that the persona is to answer."""
         book = self._book
         messages = [system(self._system())]
-        heard = [book.topic.format(topic=self._quoted(topic))]
+        heard = [book.topic.format(topic=self._quoted(topic))] if topic else []
         for line in lines:
             said = self._quoted(line.text) + book.close
             if line.persona == self._persona.id:

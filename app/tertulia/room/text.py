@@ -13,14 +13,15 @@ _SENTENCE_END = re.compile(
 )
 _LAST_STOP = re.compile(r"(?:\bI|\b[A-Z])\.$")
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\W{UNSPACED}]+(?:['’]\w+)?")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _HONORIFIC = re.compile("さん|ちゃん|くん|君|様|さま|先生|先輩")
 _PAUSES = ",.!?:;@、。"
 
 
 def one_line(text: str) -> str:
-    """With single spaces, and without the lone surrogates that nothing can store."""
-    return " ".join(text.encode("utf-8", "replace").decode().split())
+    """With single spaces, and without control characters or lone surrogates."""
+    return " ".join(_UNPRINTABLE.sub(" ", text).split())
 
 
 def fold(text: str) -> str:

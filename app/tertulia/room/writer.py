@@ -1,11 +1,12 @@
 """Writes the next turn: picks the speaker, and tries until the guard accepts a line.
 
-After a few refusals the loop is dropped from history and a fresh topic is tried, unless the
-visitor is waiting for an answer. No line is ever made up here: a turn that fails raises.
+After a few refusals the loop is dropped from history and a fresh topic is tried. The visitor's own
+topic gets one new beginning first, and their question is kept until it is answered. No line is
+ever made up here: a turn that fails raises.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
 
 from tertulia.errors import Problem
@@ -50,19 +51,10 @@ class Writer:
             self._engine = engine
         for gone in self._seats.keys() - {seated.id for seated in self._room.personas}:
             self._seats.pop(gone).leave()
-        talk = self._talk(ahead)
-        answering = bool(talk.recent) and talk.recent[-1].kind == "human"
-        turn = self._opening_topic(talk, answering)
-        text = await self._try(engine, persona, self._talk([*ahead, *turn]))
-        if not text:
-            if answering:
-                self._floor = talk.end - 1
-            else:
-                turn = [self.fresh_topic()]
-            text = await self._try(engine, persona, self._talk([*ahead, *turn]))
-        if not text:
-            raise Problem("room.stuck")
-        return [*turn, Line("persona", persona.name, text, persona.id)]
+        for turn in self._approaches(self._talk(ahead)):
+            if text := await self._try(engine, persona, self._talk([*ahead, *turn])):
+                return [*turn, Line("persona", persona.name, text, persona.id)]
+        raise Problem("room.stuck")
 
     def fresh_topic(self) -> Line:
         """No topic comes again until all the others have."""
@@ -85,14 +77,23 @@ class Writer:
         recent = [*room.lines.last(guard.LOOK_BACK), *ahead]
         return Talk(topic, recent, len(room.lines) + len(ahead), floor, len(ahead))
 
-    def _opening_topic(self, talk: Talk, answering: bool) -> list[Line]:
-        if answering:
-            return []
-        if talk.topic and not talk.end:
-            return [Line("topic", "", talk.topic)]
+    def _approaches(self, talk: Talk) -> Iterator[list[Line]]:
+        """The topic to put before the line, if any: first as planned, then to escape a loop."""
+        if talk.recent and talk.recent[-1].kind == "human":
+            yield []
+            self._floor = talk.end - 1
+            yield []
+            return
         joined = any(line.kind == "human" for line in talk.recent[-_HUMAN_TURNS:])
         due = not talk.topic or (self._room.wander and talk.end - talk.floor >= TOPIC_TURNS)
-        return [self.fresh_topic()] if due and not joined else []
+        same = [Line("topic", "", talk.topic)]
+        if due and not joined:
+            yield [self.fresh_topic()]
+        else:
+            yield [] if talk.end else same
+        if talk.topic and not self._room.wander and talk.end > talk.floor:
+            yield same
+        yield [self.fresh_topic()]
 
     async def _try(self, engine: Engine, persona: Persona, talk: Talk) -> str:
         seat = self._seats.setdefault(persona.id, Seat(engine, self._room.language))
@@ -154,8 +155,11 @@ class Writer:
             return ""
         if not attempt and self.chance.random() > _OWN_OPENINGS:
             return ""
+        asked = not direct and talk.recent[-1].text.endswith(("?", "？"))
         common = phrasebook(self._room.language).openings if attempt else []
         for openings in (persona.openings, common):
-            if fresh := [opening for opening in openings if not guard.worn(opening, talk.recent)]:
+            # After a question, only words that leave the whole answer open, such as "Well,".
+            fitting = (start for start in openings if not (asked and start[-1:].isalnum()))
+            if fresh := [start for start in fitting if not guard.worn(start, talk.recent)]:
                 return self.chance.choice(fresh)
         return ""
