@@ -150,6 +150,20 @@ def test_the_sidebar_searches_renames_exports_deletes_and_imports(open_app):
     expect(names(app.reload())).to_have_text(["Plain", "A <i>city</i>", "How are you?"])
 
 
+def test_a_match_opens_at_its_message_on_any_branch(open_app):
+    app = open_app(CHAT, scripted={})
+    file = json.loads((FIXTURES / "backup-v1.json").read_text("utf-8"))
+    file["conversations"][0]["items"] += [
+        {"id": f"e{n}", "parent": "e2" if n == 6 else f"e{n - 1}", "role": "user", "text": f"#{n};"}
+        for n in range(6, 300)
+    ]
+    upload(app, json.dumps(file))
+    expect(texts(app).last).to_have_text("Firmer, please.")
+    app.page.get_by_role("searchbox").fill("#120;")
+    app.page.locator(".saved mark").click()
+    expect(texts(app).filter(has_text="#120;")).to_be_in_viewport()
+
+
 def test_a_room_is_saved_listed_and_reopened(open_app):
     app = open_app(f"{CHAT}#room", scripted={})
     box = app.page.get_by_role("textbox", name="Message")

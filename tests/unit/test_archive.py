@@ -293,5 +293,5 @@ async def test_search_needs_every_term_in_the_name_or_on_any_page():
     assert await found("ZURICH") == ["Zurich again", "Holiday"]
     assert await found("holi zürich\u3000東京") == ["Holiday"]
     assert await found("again 東京") == await found("parent") == []
-    snippet = await tab.archive.snippet((await tab.archive.search("たわー"))[0])
+    _, snippet = await tab.archive.passage((await tab.archive.search("たわー"))[0])
     assert (snippet.before, snippet.match) == ("then to 東京", "タワー")

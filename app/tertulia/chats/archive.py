@@ -160,11 +160,14 @@ class Archive:
                 hits.append(Hit(summary, *said[0]) if said else Hit(summary))
         return hits
 
-    async def snippet(self, hit: Hit) -> Snippet | None:
+    async def passage(self, hit: Hit) -> tuple[str, Snippet] | None:
+        """The id of the first item that matched, and the words around the match."""
         stored = await self._store.read([hit.summary.id], hit.page) if hit.page else []
         items = (item for s in stored for page in s.parts.values() for item in parse_json(page))
-        found = (search.snippet(item.get("text") or "", hit.term) for item in items)
-        return next(filter(None, found), None)
+        for item in items:
+            if snippet := search.snippet(item.get("text") or "", hit.term):
+                return item["id"], snippet
+        return None
 
     async def records(self) -> tuple[list[Record], int]:
         """Every conversation that can be read, and how many cannot."""

@@ -16,6 +16,8 @@ Json = dict[str, Any]
 T = TypeVar("T")
 Choice = TypeVar("Choice", bound=str)
 
+_NUMBERS, _LARGEST = (int, float), sys.float_info.max
+
 
 def parse_json(data: str | bytes) -> Any:
     with json_errors():
@@ -50,21 +52,21 @@ class Fields:
         return f"{self.path}.{name}" if self.path else name
 
     def text(self, name: str, default: str | None = None) -> str:
-        value = self.data.get(name)
+        value = self.data.get(name, default)
         return value if isinstance(value, str) else self._absent(name, default, "store.want_text")
 
     def flag(self, name: str, default: bool = False) -> bool:
-        value = self.data.get(name)
+        value = self.data.get(name, default)
         return value if isinstance(value, bool) else self._absent(name, default, "store.want_flag")
 
     def number(self, name: str, default: float | None = None) -> float:
-        value: Any = self.data.get(name)
-        if type(value) in (int, float) and abs(value) <= sys.float_info.max:
+        value: Any = self.data.get(name, default)
+        if type(value) in _NUMBERS and -_LARGEST <= value <= _LARGEST:
             return float(value)
         return self._absent(name, default, "store.want_number")
 
     def integer(self, name: str, default: int | None = None) -> int:
-        value = self.data.get(name)
+        value = self.data.get(name, default)
         return value if type(value) is int else self._absent(name, default, "store.want_integer")
 
     def choice(self, name: str, among: Collection[Choice], default: Choice | None = None) -> Choice:

@@ -67,7 +67,7 @@ def entry_to_json(entry: Entry) -> Json:
 
 
 def entry_from_json(fields: Fields) -> Entry:
-    state = fields.choice("state", _STATES, "whole")
+    state, given = fields.choice("state", _STATES, "whole"), fields.data
     return Entry(
         role=fields.choice("role", ("user", "assistant", "break")),
         text=fields.text("text", ""),
@@ -76,8 +76,8 @@ def entry_from_json(fields: Fields) -> Entry:
         created=fields.number("created", 0.0),
         state="interrupted" if state == "writing" else state,
         thought=fields.text("thought", ""),
-        images=tuple(map(_image_from_json, fields.children("images"))),
-        calls=tuple(map(_call_from_json, fields.children("calls"))),
+        images=tuple(map(_image_from_json, fields.children("images"))) if "images" in given else (),
+        calls=tuple(map(_call_from_json, fields.children("calls"))) if "calls" in given else (),
         model=fields.text("model", ""),
         first_token=fields.number("first_token", 0.0),
         speed=fields.number("speed", 0.0),

@@ -34,6 +34,11 @@ class RoomKind:
         return transcript.markdown(self.restore(replace(record, title=title)))
 
 
+def line_index(room: Room, item_id: str) -> int | None:
+    index = item_id.partition("@")[0]
+    return int(index) if index.isdecimal() and int(index) < len(room.lines) else None
+
+
 def _state(room: Room) -> Json:
     return {k: v for k, v in formats.header(room).items() if k not in _OF_EVERY_RECORD}
 

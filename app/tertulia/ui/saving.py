@@ -66,11 +66,14 @@ class Saving:
         self._shell.view(VIEW_OF[kind_of(kind).name])
         return self.desks[kind]
 
-    async def show(self, kind: str, conversation: str) -> None:
+    async def show(self, kind: str, conversation: str, item: str = "") -> None:
         desk = self.desk(kind)
         if desk.stage.current.id != conversation:
             await desk.open(conversation)
         self._shell.go(VIEW_OF[kind])
+        if item:
+            view: Any = self._shell.view(VIEW_OF[kind])
+            await view.reveal(item)
 
     async def erase(self) -> None:
         from tertulia.browser.erase import erase

@@ -71,6 +71,14 @@ class Scroller(Generic[T]):
         self.show(self._items)
         frames.request(self._stick)
 
+    def reveal(self, index: int) -> None:
+        """Stop following, and bring an item into view."""
+        self._set_following(False)
+        self._place(max(0, index - STEP), min(len(self._items), index + STEP))
+        self._nodes[self._key(self._items[index])].scrollIntoView()
+        self._top = self.viewport.scrollTop
+        self._set_following(self._below() <= _AT_END and self._end == len(self._items))
+
     def _place(self, start: int, end: int) -> None:
         self._start, self._end = start, end
         self.visible = [self._items[index] for index in range(start, end)]

@@ -88,6 +88,15 @@ class View:
         self.open(Chat(temporary=temporary))
         self._composer.box.focus()
 
+    async def reveal(self, entry_id: str) -> None:
+        """Scroll to a message, on whichever branch it is."""
+        chat = self.current
+        entry = chat.entries.get(entry_id)
+        if entry and entry not in chat.path and not self.busy:
+            await self._talk.follow(entry)
+        if entry and entry in self.current.path:
+            self._transcript.scroller.reveal(chat.path.index(entry))
+
     def _watch(self, chat: Chat) -> None:
         chat.changed.connect(self._draw_chat)
         chat.entry_changed.connect(self._transcript.entry_changed)

@@ -7,6 +7,7 @@ from tertulia.i18n import t
 from tertulia.room.current import Rooms
 from tertulia.room.moderator import Moderator
 from tertulia.room.room import Room
+from tertulia.room.saving import line_index
 from tertulia.ui import kit
 from tertulia.ui.app import App, Declined
 from tertulia.ui.composer import Composer
@@ -65,6 +66,11 @@ class View:
 
     def hide(self) -> None:
         self.moderator.pause()
+
+    async def reveal(self, item_id: str) -> None:
+        """Scroll to a saved line."""
+        if (index := line_index(self.rooms.current, item_id)) is not None:
+            self._messages.scroller.reveal(index)
 
     def _moderate(self, room: Room) -> Moderator:
         moderator = Moderator(room, lambda: self._app.engine([room.language]))

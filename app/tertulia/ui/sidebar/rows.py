@@ -18,6 +18,7 @@ _DAY = 86_400
 @dataclass(frozen=True)
 class Row:
     summary: Summary
+    item: str = ""
     snippet: Snippet | None = None
 
 

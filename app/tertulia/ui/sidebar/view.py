@@ -48,7 +48,8 @@ class Sidebar:
             on_keydown=self._on_menu_key,
         )
         self._file = el("input", type="file", accept=".json", hidden=True, multiple=True)
-        update(self._file, on_change=actions.import_files)
+        update(self._file, on_change=self._import)
+        self._pick = kit.button(t("store.import"), self._pick_file, "upload", "quiet.small")
         new = kit.button(t("store.new_chat"), self._new, "plus")
         fill(
             find("#sidebar-list"),
@@ -60,7 +61,7 @@ class Sidebar:
             el(
                 "div.saved-data",
                 kit.button(t("store.back_up"), actions.back_up, "download", "quiet.small"),
-                kit.button(t("store.import"), self._pick_file, "upload", "quiet.small"),
+                self._pick,
                 kit.icon_button(t("store.erase"), actions.erase, "trash-2"),
                 self._file,
             ),
@@ -114,7 +115,7 @@ class Sidebar:
 
     async def _find(self, query: str, announce: bool) -> None:
         async def row(hit: Hit) -> Row:
-            return Row(hit.summary, await self._archive.snippet(hit))
+            return Row(hit.summary, *await self._archive.passage(hit) or ())
 
         await asyncio.sleep(_TYPING_SECONDS)
         hits = await self._archive.search(query)
@@ -126,7 +127,9 @@ class Sidebar:
 
     async def _open(self, event: Event) -> None:
         event.native.preventDefault()
-        await self._saving.show(self._archive.summaries[event.key].kind, event.key)
+        summary = self._archive.summaries[event.key]
+        item = next((row.item for row in self._found or () if row.summary.id == summary.id), "")
+        await self._saving.show(summary.kind, summary.id, item)
 
     def _new(self, _event: Event) -> None:
         self._shell.go("playground")
@@ -149,6 +152,15 @@ class Sidebar:
 
     def _pick_file(self, _event: Event) -> None:
         self._file.click()
+        self._shell.close_drawer()  # which would hide an alert
+
+    async def _import(self, event: Event) -> None:
+        label = find("span", self._pick)
+        fill(label, t("store.importing"))
+        try:
+            await self._actions.import_files(event)
+        finally:
+            fill(label, t("store.import"))
 
     def _show_menu(self, event: Event) -> None:
         self._chosen, menu = event.key, self._menu
@@ -166,6 +178,8 @@ class Sidebar:
             event.native.preventDefault()
             step = 1 if key == "ArrowDown" else -1
             items[(items.index(event.native.target) + step) % len(items)].focus()
+        elif key == "Escape":
+            event.native.stopPropagation()  # it closes the menu, and not the drawer or a reply
         elif key == "Tab":
             self._menu.hidePopover()
 
