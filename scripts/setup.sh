@@ -24,7 +24,7 @@ setup() {
     echo "Installing Python packages into .venv ..." >&2
     .venv/bin/python -m pip --version >/dev/null 2>&1 || "$python" -m venv --clear .venv ||
       fail "Python could not make a virtual environment. On Debian, install python3-venv."
-    .venv/bin/python -m pip install --quiet --disable-pip-version-check -r "$1" -e . ||
+    .venv/bin/python -m pip install --disable-pip-version-check -r "$1" -e . >&2 ||
       fail "The Python packages could not be installed. The first start needs the network."
     echo "$wanted" >"$stamp"
   fi

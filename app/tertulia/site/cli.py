@@ -62,7 +62,9 @@ def _build(options: argparse.Namespace) -> None:
 
 
 def _serve(options: argparse.Namespace) -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so the folder below is removed
+    for ending in signal.Signals:  # each ends us as Ctrl+C does, which removes the folder below
+        if ending.name in ("SIGTERM", "SIGHUP") and signal.getsignal(ending) == signal.SIG_DFL:
+            signal.signal(ending, signal.default_int_handler)
     cache.folder().mkdir(parents=True, exist_ok=True)
     with (
         contextlib.suppress(KeyboardInterrupt),

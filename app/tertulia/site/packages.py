@@ -54,11 +54,12 @@ def node_modules() -> Path:
     def install(target: Path) -> None:
         for name, data in manifests.items():
             (target / name).write_bytes(data)
-        options = ["--ignore-scripts", "--no-audit", "--no-fund", "--fetch-retry-maxtimeout=10000"]
+        options = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"]
+        options += ["--fetch-retry-mintimeout=200", "--fetch-retry-maxtimeout=1000"]
         failure = f"The npm packages could not be fetched. {OFFLINE}"
         _run([_node_tool("npm"), "ci", *options], failure, cwd=target)
 
-    step = "Fetching PyScript, Pyodide and wllama (about 40 MB)"
+    step = "Fetching PyScript, Pyodide and wllama"
     return cached("npm", manifests.values(), step, install) / "node_modules"
 
 
