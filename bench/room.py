@@ -15,7 +15,6 @@ from bench.rows import OURS, Row, Target
 from bench.stage import PAGES, Stage
 from bench.tabs import Tertulia
 from bench.talk_scores import score
-
 from tertulia.room.pace import PACES
 
 TRANSCRIPTS = Path(__file__).parents[1] / ".bench_cache" / "transcripts"

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from tests.browser.endless_room import EndlessRoom
+
 from bench.rows import OURS, Row, Target
 from bench.stage import Stage
-from tests.browser.endless_room import EndlessRoom
 
 _EARLY = "first thousand"
 _FLAT = 0.8  # at least this good, against the first thousand

@@ -8,7 +8,6 @@ import time
 from typing import Any
 
 from bench.tabs import Peer
-
 from tertulia.room import casts
 
 WINDOW = 4096
