@@ -37,19 +37,16 @@ TALK = """
 
 WEIGH = """
     import asyncio, gc, pyodide_js
-    from pyodide.ffi import JsProxy
     await asyncio.sleep(1.5)  # the last frame is drawn, and the last lines are saved
     gc.collect()
-    objects, runtime = gc.get_objects(), pyodide_js._module
+    runtime = pyodide_js._module
     runtime.enable_pyproxy_allocation_tracing()
-    js_proxies = sum(JsProxy in type(thing).__mro__ for thing in objects)
-    found = {
-        "python_objects": len(objects),
+    {
+        "python_objects": len(gc.get_objects()),
         "python_megabytes": runtime.HEAP8.length / 1e6,
-        "proxies": runtime.pyproxy_alloc_map.size + js_proxies,
+        # What JavaScript holds of Python, and what Python holds of JavaScript.
+        "proxies": runtime.pyproxy_alloc_map.size + runtime._hiwire_num_refs(),
     }
-    del objects
-    found
 """
 
 

@@ -165,7 +165,7 @@ def test_blinks_echo_is_caught_as_a_loop(open_app):
 def test_a_long_talk_stays_flat_and_its_start_can_be_scrolled_to(open_app):
     app = open_app("?model=native#room", scripted={})
     room = EndlessRoom(app)
-    early, late = room.talk(200), room.talk(400)
+    early, late = room.talk(100), room.talk(350)
     assert late["proxies"] - early["proxies"] < 100
     assert late["dom_nodes"] - early["dom_nodes"] < 500
     assert late["python_objects"] - early["python_objects"] < 1500

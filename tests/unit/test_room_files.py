@@ -158,9 +158,10 @@ def test_a_saved_room_opens_whole():
 
 def test_version_1_still_opens_and_a_newer_one_is_refused():
     path = Path(__file__).parents[1] / "fixtures" / "room-v1.json"
-    header, lines = json.loads(path.read_text("utf-8"))
+    (saved,) = json.loads(path.read_text("utf-8"))["conversations"]
+    header, lines = saved | saved["state"], saved["items"]
     room = formats.restore(header, lines)
-    assert (room.name, room.topic, room.lines[1].text) == ("Mara · Theo", "Rain", "Ça va?")
+    assert (room.personas[0].name, room.lines[1].text) == ("Ada", "Tea, always.")
     with pytest.raises(Problem, match="newer"):
         formats.restore(header | {"version": 2}, lines)
 
