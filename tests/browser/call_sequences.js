@@ -35,12 +35,12 @@ window.play = async (Model, seed) => {
   const expected = () =>
     rarely(
       [null, [{}], [{ type: "soup" }], [{ type: "text", languages: "en" }]],
-      [undefined, [], [{ type: "text", languages: [rarely(["zu", "en_US", ""], ["EN", "ja-JP", "eng"])] }]],
+      [undefined, [], [{ type: "text", languages: [rarely(["zu", "en_US", ""], ["EN", "en-GB", "eng"])] }]],
     );
   const describe = (error) =>
     [error.name, error instanceof DOMException, error.requested, error.quota].join(" ");
 
-  async function attempt(label, call, options, during) {
+  async function attempt(label, call, options, shown = String) {
     const controller = new AbortController();
     const when = rarely(["before", "after", "null"], ["never"]);
     const why = pick([undefined, reason]);
@@ -52,11 +52,10 @@ window.play = async (Model, seed) => {
       return void log.push(`${label} threw ${describe(error)}`);
     }
     if (when === "after") controller.abort(why);
-    else during?.();
     try {
       if (result instanceof ReadableStream) result = (await Array.fromAsync(result)).join("");
       result = await result;
-      log.push(`${label} gave ${result}`);
+      log.push(`${label} gave ${await shown(result)}`);
       return result;
     } catch (error) {
       log.push(`${label} rejected ${describe(error)}`);
@@ -74,6 +73,7 @@ window.play = async (Model, seed) => {
           ["prompt", "promptStreaming", "append", "measureContextUsage", "clone"],
         )
       : "create";
+    const before = sessions.map((each) => each.contextUsage);
     let made;
     if (method === "create" || method === "availability") {
       const options = {
@@ -94,22 +94,31 @@ window.play = async (Model, seed) => {
     } else if (method === "clone") {
       made = await attempt(method, (options) => session.clone(options));
     } else if (method === "destroy") {
-      // Only a prompt is left running: with an append, Chromium's echo crashes the tab.
-      await attempt(method, (options) => session.prompt("bye", options), {}, () => session.destroy());
-    } else if (session.contextUsage < 700) {
+      // Nothing may be running, or Chromium's echo crashes the tab.
+      await session.append([]).catch(() => {});
+      session.destroy();
+    } else {
       const given = input();
-      const options = rarely(
-        [{ omitResponseConstraintInput: 1 }, { responseConstraint: circular }, { responseConstraint: "a" }],
-        [{}],
-      );
-      const label = `${method}(${show(given)?.slice(0, 300)}, ${Object.keys(options)})`;
-      await attempt(label, (o) => session[method](given, o), options);
+      const refused = method === "measureContextUsage" ? ["a"] : ["a", circular];
+      const options = { responseConstraint: rarely(refused, [undefined]) };
+      const label = `${method}(${show(given)?.slice(0, 300)}, ${options.responseConstraint})`;
+      // The two echoes differ in what they put before the input.
+      const end = async (reply) => {
+        const size = await session.measureContextUsage(given);
+        return reply.slice(reply.length - size);
+      };
+      const shown = method.startsWith("prompt") ? end : String;
+      made = await attempt(label, (o) => session[method](given, o), options, shown);
     }
+    const replied = method.startsWith("prompt") && made !== undefined;
+    const growth = (each, index) =>
+      replied && each === session ? "a turn" : each.contextUsage - before[index];
+    log.push(`grew by ${sessions.map(growth)}`);
     if (made instanceof Model) {
-      made.oncontextoverflow = () => log.push("overflow");
+      const inherited = method === "clone" ? session.contextUsage : 0;
+      log.push(`uses ${made.contextUsage - inherited} of ${made.contextWindow}`);
       sessions.push(made);
     }
-    log.push(sessions.map((each) => `${each.contextUsage}/${each.contextWindow}`).join());
   }
   return log;
 };

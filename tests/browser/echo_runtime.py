@@ -1,11 +1,10 @@
 """Runs in the page. Puts a copy of Chromium's echo model under the real local session.
 
-As there, a token is a character, and a reply is a fixed sentence and then the input.
+As there, a token is a character, and a reply ends with the input.
 """
 
 import asyncio
 
-from tertulia.engines.native import ECHO
 from tertulia.library.provider import provider
 from tertulia.session import checks, local
 from tertulia.session.model import LocalModel
@@ -14,7 +13,7 @@ from tertulia.session.runtime import Outcome
 from tertulia.session.template import ChatTemplate
 
 MARKER = "<image>"
-INFO = EngineInfo("starter", "Echo", "cpu", 1, ("en", "ja"), frozenset({"image"}))
+INFO = EngineInfo("starter", "Echo", "cpu", 1, ("en",), frozenset({"image"}))
 
 
 class Echo:
@@ -44,7 +43,7 @@ stored = False
 
 async def echoing(session, asked, prefix, *rest):
     heard = "".join(map(template.content, asked)) + prefix
-    echo.chunks = (f"{ECHO}, this API is just echoing back the input:\n", heard)
+    echo.chunks = ("Echo: ", heard)
     return await reply(session, asked, prefix, *rest)
 
 

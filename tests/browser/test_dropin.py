@@ -31,12 +31,13 @@ def both(guest, body):
 
 
 def test_generated_sequences_of_calls(guest):
-    script = "seed => Promise.all([play(Native, seed), play(LanguageModel, seed)])"
-    seen = ""
-    for seed in range(1, 81):
-        native, ours = guest.page.evaluate(script, seed)
-        assert ours == native, f"seed {seed}"
-        seen += "\n".join(native)
+    natives, ours = (
+        guest.js(f"return Promise.all(Array.from({{length: 80}}, (_, n) => play({name}, n + 1)))")
+        for name in ("Native", "LanguageModel")
+    )
+    for seed, (native, our) in enumerate(zip(natives, ours, strict=True), 1):
+        assert our == native, f"seed {seed}"
+    seen = str(natives)
     names = "Type Range Syntax NotSupported InvalidState QuotaExceeded Abort"
     assert all(f"{name}Error" in seen for name in names.split())
 
@@ -74,7 +75,8 @@ def test_a_creation_can_be_aborted_at_either_end_of_its_progress(guest, loaded):
             await null;
             if (event.loaded === {loaded}) controller.abort("why");
         }});
-        return [await outcome(Model.create({{ monitor, signal: controller.signal }})), heard.at(-1)];
+        const creation = Model.create({{ monitor, signal: controller.signal }});
+        return [await outcome(creation), heard.at(-1)];
         """,
     ) == ["why", loaded]
 
@@ -126,6 +128,24 @@ def test_pictures_of_every_kind(guest):
     assert guest.py("[(m.mime, list(m.data[16:24])) for m in echo.media]") == [
         ["image/png", [0, 0, 0, 3, 0, 0, 0, 2]]
     ]
+
+
+def test_calls_that_the_echo_does_not_show(guest):
+    """It crashes if destroyed in mid-call, and checks no constraint."""
+    outcomes = guest.js("""
+        const session = await LanguageModel.create();
+        const prefixed = [{ role: "assistant", content: "b", prefix: true }];
+        const refused = await Promise.all([
+            session.prompt("a", { omitResponseConstraintInput: true }),
+            session.prompt("a", { responseConstraint: { type: "soup" } }),
+            session.prompt(prefixed, { responseConstraint: /a/ }),
+        ].map(outcome));
+        const running = [session.prompt("a"), session.append("a"), session.clone(),
+            session.measureContextUsage("a"), Array.fromAsync(session.promptStreaming("a"))];
+        session.destroy();
+        return [...refused, ...await Promise.all(running.map(outcome))];
+    """)
+    assert outcomes == ["TypeError", *["NotSupportedError"] * 2, *["InvalidStateError"] * 5]
 
 
 def test_a_cancelled_stream_leaves_the_session(guest):

@@ -81,18 +81,19 @@ class Factory(_Callable):
         if hasattr(monitor, "thrown"):
             raise ThrownError(monitor.thrown)
         check_signal(signal)
-        checks.check_initial(replace(options, initial=tuple(each.outline for each in drafts)))
-        initial, gesture = inputs.read(drafts, options), _has_had_gesture()
+        gesture = _has_had_gesture()
 
         def report(loaded: float) -> None:
             if not call.task.cancelling():
                 monitor.report(loaded)
 
         async def create() -> Js:
-            whole = replace(options, initial=tuple(await initial))
+            await provider().check(self._model_id, options)
             state = await provider().availability(self._model_id, options)
             if state == "downloadable" and not gesture:
                 raise NotAllowedError("library.gesture")
+            checks.check_initial(replace(options, initial=tuple(each.outline for each in drafts)))
+            whole = replace(options, initial=tuple(await inputs.read(drafts, options)))
             session, _ = await provider().create(self._model_id, whole, report)
             session.anticipate()
             return Model(session, options, self._facade, fresh=not drafts).wrapped()
