@@ -42,7 +42,9 @@ window.play = async (Model, seed) => {
 
   async function attempt(label, call, options, shown = String) {
     const controller = new AbortController();
-    const when = rarely(["before", "after", "null"], ["never"]);
+    // Chromium's echo crashes the tab if an append is aborted while it runs.
+    const odd = label.startsWith("append") ? ["before", "null"] : ["before", "after", "null"];
+    const when = rarely(odd, ["never"]);
     const why = pick([undefined, reason]);
     if (when === "before") controller.abort(why);
     let result;
@@ -94,9 +96,9 @@ window.play = async (Model, seed) => {
     } else if (method === "clone") {
       made = await attempt(method, (options) => session.clone(options));
     } else if (method === "destroy") {
-      // Nothing may be running, or Chromium's echo crashes the tab.
-      await session.append([]).catch(() => {});
+      const running = session.prompt("bye");
       session.destroy();
+      log.push(await running.catch(describe));
     } else {
       const given = input();
       const refused = method === "measureContextUsage" ? ["a"] : ["a", circular];

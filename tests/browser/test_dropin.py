@@ -125,9 +125,7 @@ def test_pictures_of_every_kind(guest):
         """,
     )
     assert outcomes == ["InvalidStateError", "SyntaxError", "InvalidStateError", *["ok"] * 6]
-    assert guest.py("[(m.mime, list(m.data[16:24])) for m in echo.media]") == [
-        ["image/png", [0, 0, 0, 3, 0, 0, 0, 2]]
-    ]
+    assert guest.py("[(m.mime, m.data[:2].hex()) for m in echo.media]") == [["image/jpeg", "ffd8"]]
 
 
 def test_calls_that_the_echo_does_not_show(guest):

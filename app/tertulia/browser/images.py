@@ -18,6 +18,11 @@ async def read_image(file: Js) -> Media:
         image = await js.createImageBitmap(file)
     except JsException as error:
         raise Problem("playground.not_an_image", name=file.name) from error
+    return await encode_bitmap(image)
+
+
+async def encode_bitmap(image: Js) -> Media:
+    """This uses the `ImageBitmap` up."""
     scale = min(1, _LONGEST_SIDE / max(image.width, image.height))
     width, height = (max(1, round(side * scale)) for side in (image.width, image.height))
     canvas = js.OffscreenCanvas.new(width, height)

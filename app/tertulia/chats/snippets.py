@@ -9,7 +9,7 @@ import re
 from tertulia.chats.setup import Setup
 from tertulia.models.catalog import NATIVE
 from tertulia.release import WHEEL
-from tertulia.session.messages import Messages, user
+from tertulia.session.messages import Messages, assistant, user
 from tertulia.session.options import Pattern
 
 _UNSAFE = re.compile("<(?=[/!])|[\u2028\u2029\ud800-\udfff]")
@@ -74,7 +74,8 @@ def javascript(setup: Setup, message: str, model_id: str, site_root: str) -> str
     created = "\n".join(["{", *options, "}"]) if options else ""
     lines.append(f"const session = await LanguageModel.create({created});")
 
-    asked = _literal(_plain(setup.request(user(message))) if setup.prefix else message)
+    prefixed = [user(message), assistant(setup.prefix, prefix=True)]
+    asked = _literal(_plain(prefixed) if setup.prefix else message)
     constraint = setup.prompt_options().constraint
     if isinstance(constraint, Pattern):
         made = f"new RegExp({_literal(constraint.source)}, {_literal(constraint.flags)})"

@@ -9,8 +9,8 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
-from tertulia.browser import ffi
 from tertulia.browser.ffi import Js, JsException, js
+from tertulia.browser.images import encode_bitmap
 from tertulia.dropin import idl
 from tertulia.library.provider import canonical_tags
 from tertulia.session import checks
@@ -161,15 +161,11 @@ def _take(part: Part) -> "str | asyncio.Future[Media]":
     if _is_bytes(source):
         source = js.Blob.new(js.Array.of(source))
     loading = idl.brand(source) == "HTMLImageElement" and not source.complete
-    bitmap = None if loading else js.createImageBitmap(source)
+    bitmap: Js = None if loading else js.createImageBitmap(source)
 
     async def encode() -> Media:
         if loading:
             await source.decode()
-        picture = await (js.createImageBitmap(source) if bitmap is None else bitmap)
-        canvas = js.OffscreenCanvas.new(picture.width, picture.height)
-        canvas.getContext("2d").drawImage(picture, 0, 0)
-        picture.close()
-        return Media("image", "image/png", await ffi.read(await canvas.convertToBlob()))
+        return await encode_bitmap(await (js.createImageBitmap(source) if loading else bitmap))
 
     return asyncio.ensure_future(encode())

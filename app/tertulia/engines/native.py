@@ -3,6 +3,7 @@
 A thin pass-through: what people test here is their browser's behaviour, not ours.
 """
 
+import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
@@ -94,7 +95,7 @@ class NativeEngine:
             ffi.callback(watch) as on_monitor,
         ):
             try:
-                session = await _call(js.LanguageModel.create, **given, monitor=on_monitor)
+                session = await _call(js.LanguageModel, "create", **given, monitor=on_monitor)
             finally:
                 for target in monitors:
                     target.removeEventListener("downloadprogress", on_progress)
@@ -105,6 +106,7 @@ class NativeSession:
     def __init__(self, session: Js, engine: NativeEngine) -> None:
         self.overflowed: Signal[[]] = Signal()
         self._session = session
+        self._appending: set[asyncio.Future[Js]] = set()
         self._engine = engine
         # Chrome 138 to 147 had other names for the same things.
         self._renamed = hasattr(session, "contextUsage")
@@ -129,9 +131,10 @@ class NativeSession:
     ) -> Reply:
         stopwatch, chunks = Stopwatch(), list[str]()
 
-        async def read(given: Js, js_options: Js) -> None:
-            reader = self._session.promptStreaming(given, js_options).getReader()
-            while not (step := await reader.read()).done:
+        async def read(signal: Js) -> None:
+            given = _input(messages), {**_prompt_options(options), "signal": signal}
+            reader = (await _settle(self._live(), "promptStreaming", *given)).getReader()
+            while not (step := await _settle(reader, "read")).done:
                 if not chunks and step.value.startswith(ECHO):
                     self._engine.echoed.emit()
                     if not self._engine.allow_echo:
@@ -140,7 +143,7 @@ class NativeSession:
                 chunks.append(step.value)
                 listener.text(step.value)
 
-        await _call(read, _input(messages), **_prompt_options(options))
+        await ffi.abortable(read)
         # The API counts no tokens of a reply; a chunk is the nearest thing that it shows.
         count = stopwatch.chunks
         return Reply(
@@ -148,15 +151,22 @@ class NativeSession:
         )
 
     async def append(self, messages: Messages) -> None:
-        await _call(self._session.append, _input(messages))
+        """Chromium 156 crashes the tab if an append ends just after its abort or its session's end.
+
+        So a cancelled append runs on, and `destroy` reaches the browser only after it.
+        """
+        work = asyncio.ensure_future(_settle(self._live(), "append", _input(messages)))
+        self._appending.add(work)
+        work.add_done_callback(self._appended)
+        await asyncio.shield(work)
+        self._live()
 
     async def measure(self, messages: Messages, options: PromptOptions = NO_OPTIONS) -> int:
-        session = self._session
-        measure = session.measureContextUsage if self._renamed else session.measureInputUsage
-        return int(await _call(measure, _input(messages), **_prompt_options(options)))
+        name = "measureContextUsage" if self._renamed else "measureInputUsage"
+        return int(await _call(self._live(), name, _input(messages), **_prompt_options(options)))
 
     async def clone(self) -> "NativeSession":
-        return NativeSession(await _call(self._session.clone), self._engine)
+        return NativeSession(await _call(self._live(), "clone"), self._engine)
 
     def anticipate(self, draft: str | None = "") -> None:
         """The API has no way to read ahead."""
@@ -166,15 +176,38 @@ class NativeSession:
             self._session.removeEventListener(self._overflow_event, self._on_overflow)
             self._on_overflow.destroy()
             self._on_overflow = None
+            if not self._appending:
+                self._session.destroy()
+
+    def _appended(self, work: asyncio.Future[Js]) -> None:
+        self._appending.discard(work)
+        if self._on_overflow is None and not self._appending:
             self._session.destroy()
 
+    def _live(self) -> Js:
+        if self._on_overflow is None:
+            raise errors.InvalidStateError("session.destroyed")
+        return self._session
 
-async def _call(method: Callable[..., Awaitable[Js]], *given: object, **options: object) -> Js:
+
+async def _settle(target: Js, method: str, *given: object) -> Js:
+    outcome = await (await ffi.load("settle")).settle(target, method, *map(ffi.to_js, given))
+    if hasattr(outcome, "error"):
+        raise _translate(outcome.error)
+    return outcome.value
+
+
+async def _call(target: Js, method: str, *given: object, **options: object) -> Js:
     def start(signal: Js) -> Awaitable[Js]:
-        return method(*map(ffi.to_js, given), ffi.to_js({**options, "signal": signal}))
+        return _settle(target, method, *given, {**options, "signal": signal})
 
-    with _translated():
-        return await ffi.abortable(start)
+    return await ffi.abortable(start)
+
+
+def _translate(error: Js) -> errors.SessionError:
+    if error.name == errors.QuotaExceededError.name:
+        return errors.QuotaExceededError(int(error.requested or 0), int(error.quota or 0))
+    return _ERRORS.get(error.name, errors.SessionError)("engine.native_error", detail=error.message)
 
 
 @contextmanager
@@ -182,11 +215,7 @@ def _translated() -> Iterator[None]:
     try:
         yield
     except JsException as error:
-        if error.name != errors.QuotaExceededError.name:
-            kind = _ERRORS.get(error.name, errors.SessionError)
-            raise kind("engine.native_error", detail=error.message) from error
-        requested, quota = (ffi.present(getattr(error, n, None)) for n in ("requested", "quota"))
-        raise errors.QuotaExceededError(int(requested or 0), int(quota or 0)) from error
+        raise _translate(error) from error
 
 
 def _core_options(options: SessionOptions) -> dict[str, Any]:
