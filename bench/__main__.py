@@ -12,7 +12,18 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from bench import chores, onnx_peer, page, recall, room, room_endurance, settings, throughput, waits
+from bench import (
+    archive,
+    chores,
+    onnx_peer,
+    page,
+    recall,
+    room,
+    room_endurance,
+    settings,
+    throughput,
+    waits,
+)
 from bench.rows import Row, table
 from bench.stage import GPU_ON_LINUX, Site, Stage
 from tertulia.site.build import build
@@ -29,6 +40,7 @@ MEASURES: dict[str, Callable[[Stage], Iterator[Row]]] = {
     "read-ahead": waits.read_ahead,
     "drawing": page.drawing,
     "chores": chores.measure,
+    "archive": archive.measure,
     "room": room.measure,
     "room-endurance": room_endurance.measure,
     "settings": settings.measure,
