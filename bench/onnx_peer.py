@@ -23,7 +23,7 @@ EXPORTERS = [
     "transformers==5.27.1",
 ]
 EXPORT = Path(__file__).with_name("onnx_export.py")
-_INPUTS = [LIBRARY, *EXPORTERS, starter.REVISION, EXPORT.read_bytes()]
+_INPUTS: list[str | bytes] = [LIBRARY, *EXPORTERS, starter.REVISION, EXPORT.read_bytes()]
 
 
 def is_set_up() -> bool:
