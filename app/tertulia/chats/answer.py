@@ -50,7 +50,7 @@ class Answer:
             memory.clear()
             raise
         finally:
-            reply.state = "whole" if result.finish == "stop" else "window"
+            reply.state = "window" if result.finish == "window" else "whole"
             self._chat.touch(reply)
 
     def _read(self, done: int, total: int) -> None:

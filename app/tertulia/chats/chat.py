@@ -47,6 +47,8 @@ class Entry:
     first_token: float = 0.0
     speed: float = 0.0
     carried: bool = False
+    verbatim: bool = False
+    """The text was held to a constraint, and is no Markdown."""
 
     @property
     def message(self) -> Message:

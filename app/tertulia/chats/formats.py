@@ -63,6 +63,7 @@ def entry_to_json(entry: Entry) -> Json:
         first_token=entry.first_token,
         speed=entry.speed,
         carried=entry.carried,
+        verbatim=entry.verbatim,
     )
 
 
@@ -82,6 +83,7 @@ def entry_from_json(fields: Fields) -> Entry:
         first_token=fields.number("first_token", 0.0),
         speed=fields.number("speed", 0.0),
         carried=fields.flag("carried"),
+        verbatim=fields.flag("verbatim"),
     )
 
 

@@ -83,7 +83,7 @@ class Talk:
             await self._take_turn(entry.parent, text, entry.images)
         else:
             self.chat.rewind(entry.parent)
-            self.chat.add(Entry("assistant", text))
+            self.chat.add(Entry("assistant", text, verbatim=entry.verbatim))
             self.look_ahead()
 
     async def regenerate(self, reply: Entry) -> None:
@@ -129,7 +129,7 @@ class Talk:
 
         async def attempt() -> None:
             leaf = chat.leaf
-            chat.setup.check_constraint(enforced=False)
+            verbatim = chat.setup.check_constraint(enforced=False)
             engine = await self._engine()
             if after != leaf:
                 chat.rewind(after)
@@ -140,7 +140,8 @@ class Talk:
                 self.images, self.draft_tokens = (), 0
                 chat.update(draft=chat.draft.removeprefix(text).lstrip())
             history = chat.history()
-            reply = chat.add(Entry("assistant", state="writing", model=engine.info.name))
+            reply = Entry("assistant", state="writing", model=engine.info.name, verbatim=verbatim)
+            chat.add(reply)
             try:
                 await Answer(chat, reply, self._on_reading).write(engine, memory, history)
             finally:

@@ -32,6 +32,7 @@ class Scroller(Generic[T]):
         self._start = self._end = 0
         self._following = True
         self._top = 0.0
+        self._size = (0, 0)
         # Not live: a screen reader would hear every token. Views announce whole messages.
         self.log: Js = el("div.log", role="log", aria_label=label, aria_live="off")
         self.viewport: Js = el("div.scroller-viewport", self.log, tabindex=0)
@@ -48,6 +49,7 @@ class Scroller(Generic[T]):
         count = len(items)
         if self._following or self._start >= count:
             kept = self._start if self._start < count <= self._start + MOST else count - STEP
+            self._top = 0.0  # what leaves the window moves the position
             self._place(max(0, min(kept, count - STEP)), count)
         else:
             self._place(self._start, min(count, self._start + MOST))
@@ -116,7 +118,11 @@ class Scroller(Generic[T]):
         return float(box.scrollHeight - box.scrollTop - box.clientHeight)
 
     def _scrolled_up(self) -> bool:
-        return bool(self.viewport.scrollTop < self._top - 1 and self._below() > _AT_END)
+        box, size = self.viewport, self._size
+        self._size = box.clientWidth, box.clientHeight  # a resize moves the position too
+        return bool(
+            size == self._size and box.scrollTop < self._top - 1 and self._below() > _AT_END
+        )
 
     def _scrolled(self, _event: Event) -> None:
         count, below = len(self._items), self._below()

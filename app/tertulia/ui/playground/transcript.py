@@ -102,9 +102,11 @@ class Transcript:
     def _fill(self, node: Js, entry: Entry) -> None:
         writing, words = entry.state == "writing", find("[data-text]", node)
         self._fill_extras(node, entry)
-        if entry.role == "assistant":
+        markdown = None
+        if entry.role == "assistant" and not entry.verbatim:
             self.prepare()
-        markdown = self._markdown if entry.role == "assistant" else None
+            markdown = self._markdown
+        words.classList.toggle("mono", entry.verbatim)
         words.classList.toggle("prose", markdown is not None)
         if markdown is None:
             fill(words, entry.text)
