@@ -33,7 +33,8 @@ $$
 
 The end 👩‍👩‍👧."""
 
-HOSTILE = """<script>window.owned = 1</script><img src="http://127.0.0.1:9/a" onerror="window.owned = 1">
+HOSTILE = """<script>window.owned = 1</script>
+<img src="http://127.0.0.1:9/a" onerror="window.owned = 1">
 ![picture](http://127.0.0.1:9/b) [run](javascript:window.owned=1) <style>* {display: none}</style>
 $\\includegraphics{http://127.0.0.1:9/c}$ $\\href{javascript:window.owned=1}{x}$"""
 
