@@ -8,8 +8,10 @@ from mock_hub import Hub
 from tertulia.errors import Problem
 from tertulia.models import address, catalog
 from tertulia.models.address import HubAddress
+from tertulia.models.choices import Choice, shortlist
 from tertulia.models.device import Device, cache_bytes, fit, recommend
 from tertulia.models.gguf import Header
+from tertulia.models.shelf import Entry
 from tertulia.site import check_catalog
 
 STARTER = {"file": "models/s.gguf", "bytes": 145_000_000, "sha256": "0" * 64}
@@ -66,6 +68,28 @@ def test_an_unknown_default_model_is_named():
 )
 def test_recommendation(device, languages, default, expected):
     assert recommend(MODELS, device, languages, default).id == expected
+
+
+def test_the_shortlist_starts_with_the_safest_good_guess():
+    header = Header("llama", 1, 1, 1, 1, False, "", "", "", ())
+
+    def ids(selected="", stored=(), crashed="", languages=("en",)):
+        choices = [
+            Choice(
+                Entry(model, header=header if model.id in stored else None),
+                "good",
+                recommended=model.id == "lfm2.5-350m",
+                crashed=model.id == crashed,
+            )
+            for model in MODELS
+        ]
+        return [choice.id for choice in shortlist(choices, selected, languages)]
+
+    assert ids() == ["lfm2.5-350m", "starter"]
+    assert ids("qwen3-0.6b") == ["qwen3-0.6b", "lfm2.5-350m", "starter"]
+    assert ids(stored=["starter"])[0] == "starter"
+    assert ids(stored=["starter"], languages=["ja"])[0] == "lfm2.5-350m"
+    assert ids("qwen3-1.7b", ["qwen3-1.7b"], "qwen3-1.7b")[-1] == "qwen3-1.7b"
 
 
 def test_fit_counts_the_context():

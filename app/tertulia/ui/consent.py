@@ -4,6 +4,7 @@ It comes again when the download fails, with the reason and the other models.
 """
 
 from collections.abc import Sequence
+from urllib.parse import urlsplit
 
 from tertulia import i18n
 from tertulia.browser.device import probe
@@ -11,7 +12,7 @@ from tertulia.browser.dom import Child, Event, el, fill, find
 from tertulia.browser.ffi import Js
 from tertulia.errors import Problem
 from tertulia.i18n import Label, t
-from tertulia.models.catalog import NATIVE
+from tertulia.models.catalog import NATIVE, STARTER
 from tertulia.models.choices import Choice, rate, shortlist
 from tertulia.ui import kit
 from tertulia.ui.app import App, Declined
@@ -36,12 +37,13 @@ async def ask(app: App, languages: Sequence[str] = (), failure: Problem | None =
     else:
         native_note = el("p.hint", facts.native_state(native))
 
-    buttons = [(_RETRY, t("shell.retry"), "" if options else "primary")] if failure else []
+    # A failure may interrupt someone who is typing, and their Enter must not consent to anything.
+    buttons = [(_RETRY, t("shell.retry"), "primary")] if failure else []
     group = el("fieldset.options", options, aria_label=t("models.model"), hidden=not options)
     if options:
         first_input = find("input", group)
         first_input.checked = first_input.autofocus = True
-        buttons.insert(0, (_START, _action(first_input), "primary"))
+        buttons.append((_START, _action(first_input), "" if failure else "primary"))
     known = host.selected in ("", NATIVE, *(choice.id for choice in rated))
     answer = await kit.dialog(
         t("models.failed_title" if failure else "models.consent_title"),
@@ -59,9 +61,12 @@ async def ask(app: App, languages: Sequence[str] = (), failure: Problem | None =
 
 
 def _model_option(choice: Choice) -> Js:
-    model = choice.entry.model
-    details = [facts.summary(model), choice.is_risky and facts.warning(facts.risk(choice))]
-    here = choice.entry.header is not None
+    model, here = choice.entry.model, choice.entry.header is not None
+    source = None if here or model.id == STARTER else urlsplit(model.files[0].url).hostname
+    details = [
+        facts.summary(model, t("models.from_host", host=source) if source else ""),
+        choice.is_risky and facts.warning(facts.risk(choice)),
+    ]
     return _option(model.id, model.name, facts.badges(choice), details, here=here)
 
 

@@ -106,7 +106,7 @@ class ModelCard(_Card):
             self._about,
             facts.summary(entry.model),
             paused and el("span.hint", so_far),
-            choice.crashed and facts.warning(facts.risk(choice)),
+            entry.header and choice.is_risky and facts.warning(facts.risk(choice)),
         )
         if fetching:
             self._label_button(t("shell.cancel"))

@@ -26,14 +26,14 @@ def badges(choice: Choice) -> Child:
     ]
 
 
-def summary(model: Model) -> Child:
+def summary(model: Model, origin: str = "") -> Child:
     """Size, languages and licence, with what a person would not expect of them."""
     codes = sorted(model.languages, key=lambda code: code not in LANGUAGES)
     names = [LANGUAGES.get(code, code.upper()) for code in codes[:_LANGUAGES_SHOWN]]
     languages = ", ".join(names + ["…"] * (len(codes) > _LANGUAGES_SHOWN))
     licence = model.licence or t("models.no_licence")
     source = el("a", licence, href=model.page, target="_blank", rel="noreferrer")
-    facts = [size(model.bytes), languages, source if model.page else licence]
+    facts = [size(model.bytes), languages, source if model.page else licence, origin]
     return [
         el("span.facts", (el("span", fact) for fact in facts if fact)),
         model.id == STARTER and el("span.hint", t("models.starter_note")),

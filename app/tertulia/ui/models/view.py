@@ -28,12 +28,13 @@ class View:
         self._native = NativeCard(self._actions, NATIVE, t("engine.native"))
         self._overview = el("div.pair")
         self._offered, self._own = el("div.models"), el("div.models")
+        catalog_note = el("p.hint", t("models.catalog_note"))
         self.root: Js = el(
             "section.page",
             el("header.about", el("h1", t("shell.models")), el("p.muted", t("models.intro"))),
             self._overview,
             el("div.models", el("h2", t("models.in_browser")), self._native.root),
-            el("div.models", el("h2", t("models.catalog")), self._offered),
+            el("div.models", el("h2", t("models.catalog")), catalog_note, self._offered),
             el("div.models", el("h2", t("models.own")), self._own, OwnForm(self._actions).root),
             id="models-view",
         )
@@ -91,6 +92,8 @@ def _tile(symbol: str, headline: Child, note: Child) -> Js:
 
 def _device(device: Device) -> Js:
     facts = [t("models.cores", count=device.cores)]
+    if not device.isolated:
+        facts.append(t("models.one_thread"))
     if device.memory_gb:
         facts.append(t("models.memory", size=f"{device.memory_gb:g} GB"))
     note = t(f"models.gpu_{device.gpu.replace('-', '_')}", name=device.gpu_name or "WebGPU")

@@ -29,6 +29,13 @@ async function whenFree(action) {
   }
 }
 
+/** In Chromium's private windows, a write past the quota only gives a wrong count. */
+function write(access, bytes, at) {
+  if (access.write(bytes, { at }) !== bytes.length) {
+    throw new DOMException("The write was cut short.", "QuotaExceededError");
+  }
+}
+
 function diskFolder(directory) {
   return {
     lasting: true,
@@ -55,7 +62,7 @@ function diskFolder(directory) {
         const handle = await directory.getFileHandle(TRIAL, { create: true });
         const access = await whenFree(() => handle.createSyncAccessHandle());
         try {
-          access.truncate(count);
+          write(access, new Uint8Array(1), count);
         } finally {
           access.close();
           await directory.removeEntry(TRIAL);
@@ -74,10 +81,7 @@ function diskFolder(directory) {
       return {
         size: access.getSize(),
         append(bytes) {
-          // Firefox reports a full disk as a short write.
-          if (access.write(bytes, { at: this.size }) !== bytes.length) {
-            throw new DOMException("The write was cut short.", "QuotaExceededError");
-          }
+          write(access, bytes, this.size);
           this.size += bytes.length;
         },
         clear() {
