@@ -14,7 +14,7 @@ CHATML = (
     "{% for m in messages %}{{ '<|im_start|>' + m.role + '\n' + m.content + '<|im_end|>\n' }}"
     "{% endfor %}{% if add_generation_prompt %}{{ '<|im_start|>assistant\n' }}{% endif %}"
 )
-CONTROL = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
+CONTROL = ["<|endoftext|>", "<|im_start|>", "<|im_end|>", "<fake_token_around_image>", "<global-img>"]
 Q8_0 = gguf.GGMLQuantizationType.Q8_0
 
 
@@ -113,7 +113,7 @@ def _add_tokenizer(writer, size, template):
     """Every byte, as GPT-2 spells it, and made-up words for the rest."""
     printable = [*range(33, 127), *range(161, 173), *range(174, 256)]
     tokens = [*CONTROL, "<think>", *map(chr, [*printable, *range(256, 324)])]
-    merges = [f"Ġ w{n}" for n in range(size - len(tokens))]
+    merges = ["Ċ Ċ", *(f"Ġ w{n}" for n in range(size - len(tokens) - 1))]  # images need "\n\n"
     tokens += [merge.replace(" ", "") for merge in merges]
     kinds = [gguf.TokenType.CONTROL] * len(CONTROL) + [gguf.TokenType.USER_DEFINED]
     writer.add_tokenizer_model("gpt2")

@@ -19,7 +19,7 @@ ASK_ABOUT_A_PICTURE = """
     import js, tertulia.main as main
     from tertulia.browser import ffi
     from tertulia.session.messages import Media, Message
-    from tertulia.session.options import Expected, Sampling, SessionOptions
+    from tertulia.session.options import Expected, PromptOptions, Sampling, SessionOptions
 
     async def ask(colour):
         canvas = js.OffscreenCanvas.new(64, 64)
@@ -30,7 +30,8 @@ ASK_ABOUT_A_PICTURE = """
         greedy = Sampling(temperature=0, top_k=1)
         options = SessionOptions(inputs=(Expected("image"),), sampling=greedy)
         session = await (await main.app.engine()).create(options)
-        reply = await session.prompt((Message("user", (picture, "What colour is this?")),))
+        question = Message("user", (picture, "What colour is this?"))
+        reply = await session.prompt((question,), PromptOptions(max_tokens=16))
         session.destroy()
         return reply.text
 
@@ -179,8 +180,9 @@ def test_own_models_chat_and_switching_keeps_the_conversation(open_app, hub, tmp
 
 def test_a_picture_reaches_a_model_that_came_with_its_projector(open_app, tmp_path):
     app = open_app("#models")
-    weights = ggufs.model(tmp_path / "Seeing.gguf")
+    weights = ggufs.model(tmp_path / "Seeing.gguf", endless=True)
     choose(app, ggufs.projector(tmp_path / "mmproj.gguf"), *weights)
     expect(card(app, "Seeing")).to_contain_text("Sees images")
+    use(app, "Seeing")
     red, blue, red_again = app.py(ASK_ABOUT_A_PICTURE, colours=["red", "blue", "red"])
     assert red == red_again != blue
