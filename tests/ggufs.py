@@ -1,7 +1,7 @@
 """Makes GGUF files with random weights, which llama.cpp loads and runs.
 
-The models write lower-case letters and spaces. A small one ends its reply after some thirty of
-them; with `endless=True` it never does.
+The models write lower-case letters and spaces. When sampled, they end a reply after a few of them;
+with `endless=True` they never do.
 """
 
 import string
@@ -62,7 +62,9 @@ def model(path, shape=TINY, *, template=CHATML, seed=0, endless=False, tensors_p
             silent = np.ones(len(tokens), bool)
             silent[[tokens.index(token) for token in spoken]] = False
             weights[silent] = 0
-            weights *= 8
+            weights *= 8 if endless else 1
+        if not endless:
+            _even_out(name, weights, tokens)
         if len(size) == 2 and size[1] % 32 == 0:
             writer.add_tensor(f"{name}.weight", gguf.quants.quantize(weights, Q8_0), raw_dtype=Q8_0)
         else:
@@ -101,6 +103,19 @@ def projector(path, width=TINY.width):
     for name, size in sizes.items():
         writer.add_tensor(f"{name}.weight", _random(random, size, len(size) == 1))
     return _finish(writer, path)[0]
+
+
+def _even_out(name, weights, tokens):
+    """Make the letters about equally likely, and a space or the end likelier but never first.
+
+    Every token's embedding is large in its first place, and a line break's in its second too.
+    """
+    scale = weights.shape[-1] ** 0.5
+    if name == "token_embd":
+        weights[:, 0] = weights[tokens.index("Ċ"), 1] = 8 * scale
+    elif name == "output":
+        weights[weights.any(axis=1), 0] = 30 / scale
+        weights[[tokens.index("<|im_end|>"), tokens.index("Ġ")], :2] = 32 / scale, -30 / scale
 
 
 def _random(random, size, is_norm):
