@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from faulty_host import Host
-from harness import Opener, program
+from harness import Opener, launch
 from tertulia.site.build import build
 from tertulia.site.serve import Server
 
@@ -45,20 +45,20 @@ def chromium():
 @pytest.fixture(scope="session")
 def browser(chromium):
     """Its LanguageModel says "unavailable"."""
-    with chromium.launch(executable_path=program("chromium", "chromium-browser")) as launched:
+    with chromium.launch(**launch("chromium", "chromium-browser")) as launched:
         yield launched
 
 
 @pytest.fixture(scope="session")
 def echo_browser(chromium):
-    with chromium.launch(executable_path=program("chromium-headless-shell")) as launched:
+    with chromium.launch(**launch("chromium-headless-shell")) as launched:
         yield launched
 
 
 @pytest.fixture(scope="session")
 def profile(chromium, tmp_path_factory):
     with chromium.launch_persistent_context(
-        tmp_path_factory.mktemp("profile"), executable_path=program("chromium", "chromium-browser")
+        tmp_path_factory.mktemp("profile"), **launch("chromium", "chromium-browser")
     ) as context:
         yield context
 

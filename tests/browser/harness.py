@@ -46,6 +46,12 @@ def program(*names):
     return found or pytest.fail(f"These tests need {names[0]}: apt-get install {names[0]}")
 
 
+def launch(*names):
+    """Playwright's options for one of these browsers, which then cannot reach the real hub."""
+    no_hub = "--host-resolver-rules=MAP huggingface.co ~NOTFOUND"
+    return {"executable_path": program(*names), "args": [no_hub]}
+
+
 class App:
     """One tab. What lands in `errors` fails the test; clear the list where errors are expected."""
 

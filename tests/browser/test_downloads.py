@@ -7,14 +7,12 @@ import pytest
 from playwright.sync_api import expect
 
 import ggufs
+from harness import launch
 from mock_hub import Hub
 from models_page import card, expect_stored, files, go, press, replies, send
 from tertulia.site.build import build
 
 SIZE, HALF = 4_000_000, 2_000_000
-# Firefox's private windows refuse the file system in this way.
-NO_FILE_SYSTEM = """navigator.storage.getDirectory = () =>
-    Promise.reject(new DOMException("Security error", "SecurityError"));"""
 
 
 @pytest.fixture(scope="module")
@@ -161,20 +159,28 @@ def test_weights_bypass_the_service_worker(open_app):
     assert (weights.value.status, weights.value.from_service_worker) == (206, False)
 
 
-def test_without_a_file_system_the_model_runs_for_this_visit(visit, hub):
-    app = visit(wait=False)
+@pytest.fixture
+def blocked_profile(chromium, tmp_path):
+    """A profile whose owner allows no site to store anything."""
+    (tmp_path / "Default").mkdir()
+    blocked = {"profile": {"default_content_setting_values": {"cookies": 2}}}
+    (tmp_path / "Default/Preferences").write_text(json.dumps(blocked))
+    options = launch("chromium", "chromium-browser")
+    with chromium.launch_persistent_context(tmp_path, **options) as context:
+        yield context
 
-    def block_file_system(route):
-        route.fulfill(body=NO_FILE_SYSTEM + route.fetch().text(), content_type="text/javascript")
 
-    app.page.context.route("**/js/weights.js", block_file_system)
-    app.reload()
+def test_with_storage_blocked_the_model_runs_for_this_visit(blocked_profile, visit, hub):
+    hub.stand_in(blocked_profile)
+    app = visit(context=blocked_profile)
     expect(app.page.get_by_text("lasts only until you close")).to_be_visible()
+    start_and_stall(app, hub)
+    press(card(app, "Tiny"), "Cancel")
     go(app, "Playground")
     send(app, "hello")
     press(app.page, "Download and start")
     expect(replies(app)).to_have_count(1)
-    assert files(app) == {}
+    assert hub.starts == [0, HALF]
 
 
 def test_a_model_that_crashed_the_page_is_not_loaded_unasked(visit, hub):
@@ -186,7 +192,7 @@ def test_a_model_that_crashed_the_page_is_not_loaded_unasked(visit, hub):
         press(first.page, "Download and start")
     while "loading" not in json.dumps(context.storage_state()):
         first.page.wait_for_timeout(50)
-    with first.page.expect_event("crash"), pytest.raises(Exception, match="ERR_ABORTED|crash"):
+    with first.page.expect_event("crash"), pytest.raises(Exception, match=r"ERR_ABORTED|crash"):
         first.page.goto("chrome://crash")
     context.unroute("**/wllama.wasm")
 

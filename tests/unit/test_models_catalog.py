@@ -1,4 +1,7 @@
+import re
+import tomllib
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -6,6 +9,7 @@ from hypothesis import strategies as st
 
 from mock_hub import Hub
 from tertulia.errors import Problem
+from tertulia.i18n import size
 from tertulia.models import address, catalog
 from tertulia.models.address import HubAddress
 from tertulia.models.choices import Choice, shortlist
@@ -44,6 +48,15 @@ def test_the_catalog_keeps_the_rules_that_a_fork_must_keep():
 def test_a_mistake_in_a_forks_model_is_named(changes, named):
     with pytest.raises(ValueError, match=named):
         catalog.check({"model": [{**catalog.entries({})[0], **changes}]})
+
+
+def test_the_manual_agrees_with_the_code():
+    manual = (Path(__file__).parents[2] / "docs/models.md").read_text("utf-8")
+    addresses, config = re.findall(r"```\w+\n(.*?)```", manual, re.S)
+    assert all(map(address.parse, addresses.splitlines()))
+    catalog.check(tomllib.loads(config))
+    for model in MODELS:
+        assert re.search(rf"`{model.id}` \| {model.name}.*\| {size(model.bytes)} ", manual)
 
 
 def test_an_unknown_default_model_is_named():
