@@ -22,11 +22,15 @@ class MemoryStorage:
 
     async def heads(self, ids=None):
         await self._enter()
-        return [dict(self.data[i]["head"]) for i in ids or self.data if i in self.data]
+        return [
+            dict(self.data[i]["head"])
+            for i in (self.data if ids is None else ids)
+            if i in self.data
+        ]
 
     async def read(self, ids, part=None):
         await self._enter()
-        found = [self.data[i] for i in ids if i in self.data]
+        found = [self.data[i] for i in (self.data if ids is None else ids) if i in self.data]
         return [
             Stored(dict(c["head"]), {k: v for k, v in c["parts"].items() if part in (None, k)})
             for c in found

@@ -270,6 +270,7 @@ async def test_a_backup_merges_without_duplicates_or_loss():
     assert await there.archive.add(backup.read(first).records) == []
     await there.desk.open(here.current.id)
     await here.say("only here")
+    here.current.update(draft="unsent")
     await there.say("only there")
     second = backup.write((await there.archive.records())[0])
     for file, changed in [(second, 1), (second, 0), (first, 0)]:
@@ -277,6 +278,7 @@ async def test_a_backup_merges_without_duplicates_or_loss():
     await settle()
     texts = [entry.text for entry in here.current.entries.values()]
     assert (texts, here.names) == (["shared", "only here", "only there"], ["shared"])
+    assert here.current.draft == "unsent"
 
 
 @run

@@ -12,9 +12,11 @@ from tertulia.chats import backup, formats, migrations, search, transcript
 from tertulia.chats.chat import Call, Chat, Entry
 from tertulia.chats.setup import Setup
 from tertulia.errors import Problem
+from tertulia.room.saving import RoomKind
 from tertulia.session.options import SAMPLING_MODES, Sampling
 
-VERSION_1 = (Path(__file__).parents[1] / "fixtures/backup-v1.json").read_text("utf-8")
+TESTS = Path(__file__).parents[1]
+VERSION_1 = (TESTS / "fixtures/backup-v1.json").read_text("utf-8")
 quick = settings(derandomize=True, max_examples=150, deadline=None)
 text = st.text(max_size=8)
 anything = st.recursive(
@@ -52,6 +54,21 @@ def test_version_1_opens_whole():
     reply = chat.path[1]
     assert (reply.thought, reply.calls) == ("Stay polite.", (Call("clock", "{}", "14:27"),))
     assert formats.chat_to_record(chat) == backup.read(VERSION_1).records[0]
+
+
+def test_a_room_of_version_1_opens_whole():
+    (record,) = backup.read((TESTS / "fixtures/room-v1.json").read_bytes()).records
+    room = RoomKind().restore(record)
+    assert [persona.personality for persona in room.personas] == ["Brisk and exact.", "Dreamy."]
+    assert [line.text for line in room.lines] == ["Tea or coffee?", "Tea, always.", "Why?"]
+    assert "**Ada:** Tea, always." in RoomKind().markdown(record, "Title")
+
+
+def test_the_examples_in_the_docs_import():
+    page = (TESTS.parent / "docs/privacy.md").read_text("utf-8")
+    chats = [first_chat(block) for block in re.findall(r"```json\n(.*?)```", page, re.DOTALL)]
+    said = [[chat.setup.system, *(entry.text for entry in chat.path)] for chat in chats]
+    assert said == [["Be brief.", "Hello", "Hi."]] * 2
 
 
 def test_migrations_run_in_order_from_the_version_of_the_file(monkeypatch):

@@ -6,6 +6,7 @@ import io
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -123,6 +124,13 @@ def test_any_file_is_read_or_refused(name, pieces):
         assert all(case.text for case in cases(name, "".join(pieces)))
     except Problem as problem:
         assert str(problem)
+
+
+def test_the_examples_in_the_docs_are_read():
+    page = (Path(__file__).parents[2] / "docs/lab.md").read_text("utf-8")
+    blocks = re.findall(r"```(csv|jsonl)\n(.*?)```", page, re.DOTALL)
+    read = [[case.expected for case in cases(f"a.{kind}", text)] for kind, text in blocks]
+    assert read == [["4", "Paris"]] * 2
 
 
 def test_every_given_check_must_hold():

@@ -35,7 +35,7 @@ class Database:
         heads: list[Json] = await self._call("heads", ids=ids)
         return heads
 
-    async def read(self, ids: Sequence[str], part: str | None = None) -> list[Stored]:
+    async def read(self, ids: Sequence[str] | None, part: str | None = None) -> list[Stored]:
         return [Stored(**found) for found in await self._call("read", ids=ids, part=part)]
 
     async def write(self, changes: Sequence[Change]) -> bool:
@@ -49,13 +49,13 @@ class Database:
         return found
 
     async def _call(self, operation: str, **request: object) -> Any:
-        text = encode(request)
+        data = ffi.to_js(ffi.utf8(encode(request)))
         try:
             module = await ffi.load("database")
             async with self._opening:
                 if self._connection is None:
                     self._connection = await module.open(self._name, self._on_closed)
-            return json.loads(await module.run(operation, self._connection, text))
+            return json.loads((await module.run(operation, self._connection, data)).to_bytes())
         except JsException as error:
             if error.name not in _PROBLEMS:
                 self._disconnect()

@@ -39,8 +39,13 @@ def json_from_js(value: Js) -> Any:
     return json.loads(js.JSON.stringify(value))
 
 
+def utf8(text: str) -> bytes:
+    """Long text crosses far quicker as bytes. A lone surrogate becomes its JSON escape."""
+    return text.encode(errors="backslashreplace")
+
+
 def blob(data: str | bytes, mime: str) -> Js:
-    return js.Blob.new(to_js([data]), type=mime)
+    return js.Blob.new(to_js([utf8(data) if isinstance(data, str) else data]), type=mime)
 
 
 async def read(source: Js) -> bytes:

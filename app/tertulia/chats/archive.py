@@ -69,6 +69,7 @@ class Archive:
         except Problem as problem:
             self.trouble = problem
         else:
+            self.trouble = self.trouble if self._refused else None
             found = {head["id"]: _summary(head) for head in heads}
             held = {keeper.record.id for keeper in self._refused}
             for known in [*(self.summaries if ids is None else ids), *found]:
@@ -174,11 +175,10 @@ class Archive:
         await self.flush()
         await self.refresh()
         records = {keeper.record.id: keeper.snapshot() for keeper in self._refused}
-        others = [known for known in self.summaries if known not in records]
         unread = 0
-        for stored in await self._store.read(others) if others else []:
+        for stored in await self._store.read(None) if self.summaries.keys() - records else []:
             try:
-                records[stored.head["id"]] = storage.unpack(stored)[0]
+                records.setdefault(stored.head["id"], storage.unpack(stored)[0])
             except Problem:
                 unread += 1
         return list(records.values()), unread
@@ -191,13 +191,14 @@ class Archive:
             twin = incoming.get(record.id)
             incoming[record.id] = merge(twin, record) if twin else record
         while True:
-            known = {stored.head["id"]: stored for stored in await self._store.read(list(incoming))}
+            here = [head["id"] for head in await self._store.heads() if head["id"] in incoming]
+            found = await self._store.read(here)
+            known = {stored.head["id"]: stored for stored in found}
             changes = [c for r in incoming.values() if (c := _merging(r, known.get(r.id)))]
             if await self._store.write(changes):
                 break
-        ids = [change.id for change in changes]
-        await self.refresh(ids)
-        return ids
+        await self.refresh()
+        return [change.id for change in changes]
 
     async def _read(self, conversation: str, part: str | None = None) -> Stored:
         found = await self._store.read([conversation], part)

@@ -63,7 +63,7 @@ def merge(ours: Record, theirs: Record) -> Record:
     for item in theirs.items:
         if later is theirs or item["id"] not in items:
             items[item["id"]] = item
-    title = later.title or earlier.title
-    return Record(
-        ours.id, ours.kind, title, ours.created, later.updated, later.state, list(items.values())
-    )
+    title, state = later.title or earlier.title, later.state
+    if ours.state.get("draft") and not state.get("draft"):
+        state = state | {"draft": ours.state["draft"]}
+    return Record(ours.id, ours.kind, title, ours.created, later.updated, state, [*items.values()])

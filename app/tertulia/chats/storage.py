@@ -49,8 +49,8 @@ class Storage(Protocol):
 
     async def heads(self, ids: Sequence[str] | None = None) -> list[Json]: ...
 
-    async def read(self, ids: Sequence[str], part: str | None = None) -> list[Stored]:
-        """Those of the conversations that exist, each with all its parts or with only one."""
+    async def read(self, ids: Sequence[str] | None, part: str | None = None) -> list[Stored]:
+        """Those of the conversations that exist, or all: each with all its parts or only one."""
 
     async def write(self, changes: Sequence[Change]) -> bool:
         """Make all of the changes or, if one's expectation is not met, none."""

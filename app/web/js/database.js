@@ -1,7 +1,7 @@
 // The IndexedDB transactions of `browser/database.py`. They are here because a transaction ends
-// before Python can resume from an await. Arguments and results are JSON text.
+// before Python can resume from an await. Arguments and results are JSON in UTF-8.
 
-import { deleteDB, openDB } from "idb";
+import { deleteDB, openDB, unwrap } from "idb";
 
 const STORES = ["heads", "parts", "words"];
 const BATCH = 500;
@@ -21,8 +21,11 @@ export const open = (name, onClosed) =>
     terminated: () => onClosed(false),
   }).catch(rethrow);
 
-export const run = (operation, db, request) =>
-  ({ heads, read, write, find })[operation](db, JSON.parse(request)).then(JSON.stringify, rethrow);
+export async function run(operation, db, bytes) {
+  const request = JSON.parse(new TextDecoder().decode(bytes));
+  const result = await { heads, read, write, find }[operation](db, request).catch(rethrow);
+  return new TextEncoder().encode(JSON.stringify(result));
+}
 
 // Pyodide cannot raise a QuotaExceededError that has no stack, and would wait for ever.
 function rethrow({ name, message }) {
@@ -37,13 +40,15 @@ async function heads(db, { ids }) {
 
 async function read(db, { ids, part }) {
   const tx = db.transaction(["heads", "parts"]);
-  const one = async (id) => {
-    const head = await tx.objectStore("heads").get(id);
-    if (!head) return null;
-    const parts = await tx.objectStore("parts").getAll(part === null ? within(id) : [id, part]);
-    return { head, parts: Object.fromEntries(parts.map(({ name, text }) => [name, text])) };
-  };
-  return (await Promise.all(ids.map(one))).filter(Boolean);
+  const getAll = (store, key) =>
+    Promise.all((ids?.map(key) ?? [null]).map((range) => tx.objectStore(store).getAll(range)));
+  const [allHeads, allParts] = await Promise.all([
+    getAll("heads", (id) => id),
+    getAll("parts", (id) => (part === null ? within(id) : [id, part])),
+  ]);
+  const found = new Map(allHeads.flat().map((head) => [head.id, { head, parts: {} }]));
+  for (const { id, name, text } of allParts.flat()) found.get(id).parts[name] = text;
+  return [...found.values()];
 }
 
 async function write(db, { changes }) {
@@ -53,26 +58,27 @@ async function write(db, { changes }) {
     const expected = ({ expect }, n) =>
       expect ? expect.includes(stored[n]?.revision ?? null) : stored[n];
     if (!changes.every(expected)) return false;
-    await Promise.all(changes.flatMap((change, n) => apply(tx, change, stored[n])));
+    changes.forEach((change, n) => apply(unwrap(tx), change, stored[n]));
     return true;
   };
-  const [result, end] = await Promise.allSettled([work(), tx.done]);
+  const abort = (error) => {
+    if (!tx.error) tx.abort();
+    throw error;
+  };
+  const [result, end] = await Promise.allSettled([work().catch(abort), tx.done]);
   if (end.reason ?? result.reason) throw tx.error ?? result.reason ?? end.reason;
   return result.value;
 }
 
 function apply(tx, change, stored) {
   const { id, head, whole } = change;
-  const headStore = tx.objectStore("heads");
-  const requests = [head ? headStore.put({ ...stored, ...head }) : headStore.delete(id)];
+  if (head) tx.objectStore("heads").put({ ...stored, ...head });
+  else tx.objectStore("heads").delete(id);
   for (const kind of ["parts", "words"]) {
     const store = tx.objectStore(kind);
-    if (stored && (whole || !head)) requests.push(store.delete(within(id)));
-    for (const [name, text] of Object.entries(change[kind])) {
-      requests.push(store.put({ id, name, text }));
-    }
+    if (stored && (whole || !head)) store.delete(within(id));
+    for (const [name, text] of Object.entries(change[kind])) store.put({ id, name, text });
   }
-  return requests;
 }
 
 async function find(db, { terms }) {
