@@ -3,7 +3,7 @@
 import { assets } from "./boot/inline.js";
 import { t, translatePage } from "./boot/messages.js";
 import { fallBack, isolate, save } from "./boot/offline.js";
-import { restoreDraft } from "./boot/reload.js";
+import { reload, restoreDraft } from "./boot/reload.js";
 
 const SLOW_MS = 60_000;
 const html = document.documentElement;
@@ -18,7 +18,7 @@ const ready = new Promise((resolve) =>
 function explain(key, detail = "") {
   const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
   const retry = element("button", t("boot.retry"));
-  retry.onclick = () => location.reload();
+  retry.onclick = () => reload() || location.reload(); // the first keeps what was typed
   const alert = Object.assign(element("div"), { id: "boot-alert" });
   alert.setAttribute("role", "alert");
   alert.append(element("p", t(key)), element("pre", detail), retry);

@@ -82,10 +82,12 @@ def test_an_error_in_python_is_explained_and_retry_recovers(open_app, host):
     app = open_app(host.url, wait=False)
     expect(app.page.locator("#boot-alert")).to_contain_text("No module named 'tertulia'")
     assert app.violations() == []
+    app.page.locator("#message").fill("not lost")
     host.mend()
     with app.page.expect_navigation():
         app.page.get_by_role("button", name="Retry").click()
     app.ready().errors.clear()
+    expect(app.page.locator("#message")).to_have_value("not lost")
 
 
 @pytest.mark.parametrize(
