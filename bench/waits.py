@@ -14,10 +14,23 @@ _SMALL_WINDOW = 1024
 _BETWEEN_MESSAGES = 20
 _REPLY_TOKENS = 8
 _OVERFLOWING = "And if we had only one afternoon there, which of all these things should we see?"
-_MEMORY = """
+_FORGOTTEN = """
     from tertulia import main
+    len(main.shell.view("playground")._talk.memory.forgotten)
+"""
+_FILL_UP = """
+    from tertulia import main
+    from tertulia.chats.chat import Entry
     from tertulia.session.readahead import reply_reserve
-    memory = main.shell.view("playground")._talk.memory
+    talk = main.shell.view("playground")._talk
+    chat = talk.chat
+    while True:
+        session = await talk.memory.prepare(main.app.host.engine, chat.setup, chat.history())
+        if session._window.cut_for(need + reply_reserve(session._window)):
+            break
+        chat.add(Entry("user", "And?"))
+        chat.add(Entry("assistant", "No more."))
+    talk.look_ahead()
 """
 
 
@@ -50,16 +63,13 @@ def overflow(stage: Stage) -> Iterator[Row]:
 
 
 def _our_overflow(stage: Stage, tab: Tertulia) -> float:
-    free = f"{_MEMORY}    w = memory.session._window; w.size - w.usage - reply_reserve(w)"
-    while True:
-        tab.write("Go on.")
-        tab.send(2)
-        if tab.py(free) < tab.count(_OVERFLOWING) + 10:
-            break
-    assert not tab.py(f"{_MEMORY}    len(memory.forgotten)")
+    tab.write("Go on.")
+    tab.send()
+    assert not tab.py(_FORGOTTEN)
+    tab.py(_FILL_UP, need=tab.count(_OVERFLOWING))
     time.sleep(max(0, stage.size(_BETWEEN_MESSAGES) - len(_OVERFLOWING) / KEYS_A_SECOND))
     first = tab.ask(_OVERFLOWING, typed=True).first
-    assert tab.py(f"{_MEMORY}    len(memory.forgotten)")
+    assert tab.py(_FORGOTTEN)
     return first
 
 

@@ -3,6 +3,7 @@
 // are parsed, because a page's Markdown hides them.
 (() => {
   const BUSY = '[role="log"] article[data-role="assistant"][aria-busy="true"]';
+  const PATIENCE_MS = 300_000;
   const probe = (window.probe = { tokens: 0, longTasks: [] });
   let enteredAt, clickedAt, onCancelled;
 
@@ -48,6 +49,7 @@
       });
       const changes = { subtree: true, childList: true, characterData: true, attributeFilter };
       observer.observe(document, changes);
+      setTimeout(reject, PATIENCE_MS, new Error("The page never got there."));
     });
 
   const stopButton = () => document.querySelector('button[aria-label="Stop"]');
@@ -81,10 +83,14 @@
 
   /** Call before the click on Stop. */
   probe.expectStop = () => {
+    if (!document.querySelector(BUSY)) throw new Error("The reply ended before Stop.");
     const button = stopButton();
     const isOver = () => button.hidden || !document.querySelector(BUSY);
     const shown = until(() => isOver() && performance.now(), ["aria-busy", "hidden"]);
-    const free = new Promise((resolve) => (onCancelled = resolve));
+    const free = new Promise((resolve, reject) => {
+      onCancelled = resolve;
+      setTimeout(reject, PATIENCE_MS, new Error("Nothing was cancelled."));
+    });
     probe.stop = Promise.all([shown, free]).then((times) => times.map((at) => at - clickedAt));
   };
 
