@@ -1,4 +1,4 @@
-"""All else that a person waits for, at its usual size and at ten times that."""
+"""Downloading, loading, counting and compiling, at the usual size and at ten times that."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -12,23 +12,10 @@ from bench.tabs import Tertulia
 
 _FACTORS = {"usual": 1, "ten times": 10}
 _IMPORTS = """
-import asyncio, json, js, time
+import json, time
 from tertulia import main
-from tertulia.chats import backup, formats
-from tertulia.chats.chat import Chat, Entry
 from tertulia.session.constraints import compile_constraint, parse
 from tertulia.session.runtime import Prompt
-archive = main.saving.archive
-
-def saved_chat(messages):
-    chat = Chat()
-    for number in range(messages):
-        chat.add(Entry("assistant" if number % 2 else "user", f"{number}. {prose}"))
-    return formats.chat_to_record(chat)
-
-async def painted():
-    for _ in range(2):
-        await js.Promise.new(js.requestAnimationFrame)
 """
 _SCHEMA = """
 fields = [{"type": "string", "maxLength": 40}, {"type": "integer", "minimum": 0, "maximum": 999}]
@@ -63,14 +50,6 @@ def measure(stage: Stage) -> Iterator[Row]:
             _SCHEMA,
             "compile_constraint(parse(schema)).grammar('')",
         )
-        tab.py("main.app.host.unload()")
-        yield chore(
-            "Opening a chat, usually of {} messages",
-            200,
-            "(saved,) = await archive.add([saved_chat(size)])",
-            "await main.saving.show('chat', saved); await painted()",
-        )
-    yield from _archive(stage)
 
 
 def _models(stage: Stage, tab: Tertulia) -> Iterator[Row]:
@@ -85,21 +64,6 @@ def _models(stage: Stage, tab: Tertulia) -> Iterator[Row]:
     fetch.add("ten times", _seconds(partial(tab.add_model, large, stage.publish(large))))
     load.add("ten times", _seconds(partial(tab.load, 4096, large.stem)))
     yield from (fetch, load)
-
-
-def _archive(stage: Stage) -> Iterator[Row]:
-    usual = stage.size(100)
-    importing = Row(f"Importing a backup, usually of {usual} chats of 20 messages", "ms")
-    searching, exporting = Row("Searching them", "ms"), Row("Exporting them", "ms")
-    for _, label, factor in stage.in_turn(_FACTORS):
-        with stage.launch(Tertulia) as tab:
-            tab.visit(stage.url)
-            tab.py(_IMPORTS, prose=" ".join(texts.ENGLISH[:4]))
-            tab.py("file = backup.write(saved_chat(20) for _ in range(n))", n=usual * factor)
-            importing.add(label, _timed(tab, "await archive.add(backup.read(file).records)"))
-            searching.add(label, _timed(tab, "assert await archive.search('rye geese')"))
-            exporting.add(label, _timed(tab, "backup.write((await archive.records())[0])"))
-    yield from (importing, searching, exporting)
 
 
 def _timed(tab: Tertulia, work: str) -> float:

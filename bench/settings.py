@@ -31,7 +31,7 @@ def measure(stage: Stage) -> Iterator[Row]:
         decode = Row(f"Decode after them, {name}", "tokens/s")
         for _, label, change in stage.in_turn({OURS: {}, **_neighbours(chosen)}):
             with stage.plain_page() as tab:
-                stage.load_wllama(tab, chosen | change, files=[stage.publish(file)])
+                stage.load_wllama(tab, chosen | change, url=stage.publish(file))
                 speeds(tab, 16)
                 found = speeds(tab, stage.size(_PROMPT_TOKENS))
             prefill.add(label, found.prefill)

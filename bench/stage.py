@@ -29,9 +29,12 @@ TabT = TypeVar("TabT", bound=Tab)
 PAGES = Path(__file__).with_name("pages")
 GPU_ON_LINUX = (
     "--enable-unsafe-webgpu",
+    "--enable-gpu",
     "--enable-features=Vulkan",
     "--use-angle=vulkan",
     "--disable-vulkan-surface",
+    "--disable-gpu-compositing",
+    "--disable-gpu-sandbox",
     "--ignore-gpu-blocklist",
     "--enable-dawn-features=vulkan_enable_f16_on_nvidia",
 )
@@ -161,12 +164,12 @@ class Stage:
         tab: Peer,
         options: dict[str, Any],
         window: int = DEFAULT_CONTEXT,
-        files: Sequence[str] = (),
+        url: str = "",
     ) -> None:
-        """Load the model at these addresses, or else the starter."""
+        """Load the model at this address, or else the starter."""
         places = {
             "assets": self.url + self.site["assets"],
-            "files": files or [self.url + self.site["starter"]["file"]],
+            "url": url or self.url + self.site["starter"]["file"],
         }
         tab.load("wllama", {**self._chat_settings(window), **places, "options": options})
 

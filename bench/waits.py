@@ -100,7 +100,7 @@ def stop(stage: Stage) -> Iterator[Row]:
 
 
 def read_ahead(stage: Stage) -> Iterator[Row]:
-    """Its worst cases: Enter comes at once, while the page reads ahead of an overflow."""
+    """Its worst cases: Enter is the very next key, while the page reads ahead of an overflow."""
     with stage.launch(Tertulia) as tab:
         tab.visit(stage.url)
         hybrid = cached_model("tiny" if stage.quick else "hybrid-60m")
@@ -128,4 +128,5 @@ def _hasty(tab: Tertulia, text: str, *, typed: bool, reading: bool) -> float:
     tab.write("")
     time.sleep(random.uniform(0.5, 0.8))
     tab.write(text, typed=typed)
+    time.sleep(1 / KEYS_A_SECOND)
     return tab.send().first

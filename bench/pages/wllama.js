@@ -2,15 +2,12 @@
 let wllama;
 export const log = [];
 
-export async function load({ assets, files, options }) {
+export async function load({ assets, url, options }) {
   await wllama?.exit();
   log.length = 0;
   const { create } = await import(`${assets}js/wllama.js`);
   wllama = create(`${assets}wllama/`, log);
-  const blobs = await Promise.all(files.map(async (url) => (await fetch(url)).blob()));
-  const began = performance.now();
-  await wllama.loadModel(blobs, options);
-  window.peer.loadTime = performance.now() - began;
+  await wllama.loadModelFromUrl(url, options);
   if (!wllama.getLoadedContextInfo().success) throw new Error(log.slice(-20).join("\n"));
 }
 

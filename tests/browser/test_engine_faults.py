@@ -38,11 +38,11 @@ PREAMBLE = """
 
     worker.Worker.start = start
 
-    async def load(gpu, wish="auto", content=data, context=512, name="Some GPU"):
+    async def load(gpu, wish="auto", content=data, context=512, name="Some GPU", **facts):
         starts.clear()
         blobs = [ffi.blob(content, "")]
         weights = Weights(Model("tiny", "Tiny", ()), replace(header, trained_context=2**30), blobs)
-        here = replace(await device.probe(), gpu=gpu, gpu_name=name)
+        here = replace(await device.probe(), gpu=gpu, gpu_name=name, **facts)
         settings = ModelSettings(context, wish)
         return await Loader(weights, settings, here, main.app.preferences, lambda _: None).load()
 
@@ -99,6 +99,21 @@ def test_a_gpu_lost_in_use_costs_one_reply_and_the_session_goes_on_on_the_cpu(ap
         runtime.close()
         [before, failure, kept, tokens, engine.info.backend]
     """) == ["gpu", "engine.crashed", True, 4, "cpu"]
+
+
+def test_thread_counts_are_timed_one_a_load_and_the_best_is_kept(app):
+    visit = """
+        engine, runtime = await load("none", cores=8, isolated=True)
+        runtime.close()
+        [len(starts), runtime.worker.tuning.threads, main.app.preferences.get("thread-speeds:tiny")]
+    """
+    loads, threads, speeds = app.py(visit)
+    assert (loads, threads, list(speeds)) == (1, 6, ["6"])
+    app.py("main.app.preferences.set('thread-speeds:tiny', {'6': 1e6})")
+    loads, threads, speeds = app.py(visit)
+    assert (loads, threads) == (2, 6)
+    assert 0 < speeds["4"] < 1e6
+    assert app.py(visit) == [1, 6, speeds]
 
 
 @pytest.mark.parametrize("fault", ["content=data[:-5000]", "context=2**26"])

@@ -71,6 +71,22 @@ def test_the_history_after_an_overflow_has_been_read_ahead():
     assert 3 <= len(asyncio.run(run())) <= 6  # rarely, and in large steps
 
 
+def test_reading_ahead_of_an_overflow_keeps_out_of_the_way_of_a_draft(monkeypatch):
+    async def spare_reads(draft):
+        engine = scripted_engine(window=400, rewinds=False)
+        session = await engine.create(SessionOptions())
+        while session.context_usage < 300:
+            await session.prompt([user("One more question")])
+        session.anticipate(draft)
+        await idle()
+        return sum(spare for _, spare in engine.model.runtime.prefills)
+
+    assert asyncio.run(spare_reads("")) == 1
+    assert asyncio.run(spare_reads("Ready to send.")) == 0
+    monkeypatch.setattr("tertulia.session.readahead.LULL", 0)
+    assert asyncio.run(spare_reads("Ready to send.")) == 1
+
+
 def test_a_draft_is_read_only_as_far_as_a_hybrid_can_extend_it():
     async def run(rewinds):
         engine = scripted_engine(rewinds=rewinds)

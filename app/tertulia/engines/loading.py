@@ -1,16 +1,19 @@
 """From weights on disk to a local engine, on the GPU or the CPU.
 
 Left to choose, the GPU is tried once for each model: it is kept if its output is right and the CPU
-is no faster. The verdict is remembered, and a GPU that fails later is given up.
+is no faster. The verdict is remembered, and a GPU that fails later is given up. On the CPU, the
+first loads of a model each time one count of threads.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
 from time import perf_counter
 from typing import Any
 
 from tertulia.browser import ffi
 from tertulia.browser.ffi import Js, JsException
-from tertulia.engines.tuning import CONVERSATIONS, tune
+from tertulia.engines.tuning import CONVERSATIONS, ThreadSearch, tune
 from tertulia.engines.wllama import WllamaRuntime
 from tertulia.engines.worker import Worker
 from tertulia.models.device import Device
@@ -28,6 +31,7 @@ FAST_ENOUGH = 30
 """Tokens a second from which a GPU is kept without loading the model again to compare."""
 
 _COUNTING, _COUNTED = "1, 2, 3, 4, 5,", "6"
+_CLOCK_TICK = 0.001  # seconds, in the coarsest browser
 
 
 class Loader:
@@ -46,6 +50,7 @@ class Loader:
         self._preferences = preferences
         self._progress = progress
         self._verdict = f"gpu-works:{device.gpu_name}:{weights.model.id}"
+        self._threads = ThreadSearch(device, preferences, weights.model.id)
 
     async def load(self) -> tuple[LocalEngine, WllamaRuntime]:
         model, header = self._weights.model, self._weights.header
@@ -86,26 +91,37 @@ class Loader:
         if wish == "gpu" and adapter in ("ready", "software"):
             return await self._start_gpu() or await self._start(gpu=False)
         if wish == "cpu" or adapter != "ready" or works is False:
-            return await self._start(gpu=False)
+            return await self._start_cpu()
         if works:
             return await self._start_gpu() or await self._start(gpu=False)
         return await self._try_both()
 
     async def _try_both(self) -> Worker:
         gpu = await self._start_gpu()
-        gpu_speed = await _trial(gpu) if gpu else 0.0
+        trial = await _trial(gpu) if gpu else _Trial()
+        gpu_speed = trial.speed if trial.right else 0.0
         if gpu and gpu_speed >= FAST_ENOUGH:
             self._preferences.set(self._verdict, True)
             return gpu
         if gpu:
             gpu.end()
         cpu = await self._start(gpu=False)
-        better = gpu_speed > 0 and gpu_speed > await _trial(cpu)
+        better = gpu_speed > 0 and gpu_speed > (await _trial(cpu)).speed
         self._preferences.set(self._verdict, better)
         if not better:
             return cpu
         cpu.end()
         return await self._start(gpu=True)
+
+    async def _start_cpu(self) -> Worker:
+        untried = self._threads.untried
+        worker = await self._start(gpu=False, threads=untried)
+        if untried:
+            self._threads.record(untried, (await _trial(worker)).speed)
+            if self._threads.best != untried:
+                worker.end()
+                return await self._start(gpu=False)
+        return worker
 
     async def _start_gpu(self) -> Worker | None:
         try:
@@ -122,8 +138,9 @@ class Loader:
             self._preferences.set(self._verdict, False)
         return await self._start(gpu=False) if dead.on_gpu else await self._choose()
 
-    async def _start(self, *, gpu: bool) -> Worker:
-        tuning = tune(self._device, self._weights.header, self._settings.context, gpu=gpu)
+    async def _start(self, *, gpu: bool, threads: int | None = None) -> Worker:
+        header, size = self._weights.header, self._weights.model.bytes
+        tuning = tune(header, size, self._settings.context, threads or self._threads.best, gpu=gpu)
         self._progress(0.0)
         try:
             return await Worker.start(list(self._weights.blobs), tuning, self._progress)
@@ -148,8 +165,15 @@ class Loader:
         return render
 
 
-async def _trial(worker: Worker) -> float:
-    """Tokens a second at counting on from five; 0 if the worker fails or writes noise."""
+@dataclass(frozen=True)
+class _Trial:
+    speed: float = 0.0
+    """Tokens a second; 0 if the worker failed."""
+    right: bool = False
+
+
+async def _trial(worker: Worker) -> _Trial:
+    """Count on from five. The median step leaves out those that wait for code to be compiled."""
     texts: list[str] = []
     times: list[float] = []
 
@@ -162,10 +186,12 @@ async def _trial(worker: Worker) -> float:
     try:
         await worker.request(Prompt(_COUNTING), options, on_chunk)
     except (ValueError, OperationError):
-        return 0.0
+        return _Trial()
     except BaseException:
         worker.end()
         raise
-    if len(times) < 2 or not "".join(texts).strip().startswith(_COUNTED):
-        return 0.0
-    return (len(times) - 1) / (times[-1] - times[0])
+    steps = sorted(after - before for before, after in pairwise(times))
+    if not steps:
+        return _Trial()
+    step = max(steps[len(steps) // 2], _CLOCK_TICK)
+    return _Trial(1 / step, "".join(texts).strip().startswith(_COUNTED))

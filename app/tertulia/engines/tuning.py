@@ -1,16 +1,21 @@
 """llama.cpp's load settings for a model on a device. docs/performance.md has the measurements."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
 from tertulia.models.device import Device
 from tertulia.models.gguf import Header
+from tertulia.preferences import Preferences
 
 CONVERSATIONS = 7
 """Cache slots: six personas, and one history read ahead. One more slot only counts tokens."""
 
 _TEMPLATE_MARGIN = 64  # tokens that a template adds before the first message
 _Q8_BLOCK = 32
+_GPU_BATCH = 512
+_BYTES_FOR_EIGHT_TOKENS = 150_000_000  # of weights, for each thread
+_CLEARLY_FASTER = 1.1
 
 
 @dataclass(frozen=True)
@@ -40,23 +45,67 @@ class Tuning:
         }
 
 
-def tune(device: Device, header: Header, context: int, *, gpu: bool) -> Tuning:
+def tune(header: Header, size: int, context: int, threads: int, *, gpu: bool) -> Tuning:
+    """`size` is that of the weights, in bytes."""
     window = min(context, header.trained_context - _TEMPLATE_MARGIN)
     pool = window * 3 // 2 + _TEMPLATE_MARGIN
-    threads = _threads(device)
     if gpu:
-        return Tuning(True, min(threads, 2), 512, "f16", True, window, pool)
-    # WASM has no half floats, so the default f16 cache is the slow one. A stop is seen only
-    # between batches, and small ones read no slower on a CPU.
+        return Tuning(True, min(threads, 2), _GPU_BATCH, "f16", True, window, pool)
+    # WASM has no half floats, so the default f16 cache is the slow one. f32 is about as fast as
+    # q8_0 at four times the memory, and slower while other slots are full.
     quantised = header.head_size % _Q8_BLOCK == 0
     cache = "q8_0" if quantised else "f32"
-    return Tuning(False, threads, max(16, 8 * threads), cache, quantised, window, pool)
+    # Stop and Send are seen only between batches, so a batch is sized to take the same short time
+    # with any model. Small ones read almost as fast.
+    batch = 8 * min(8, max(1, threads * _BYTES_FOR_EIGHT_TOKENS // max(1, size)))
+    return Tuning(False, threads, batch, cache, quantised, window, pool)
 
 
-def _threads(device: Device) -> int:
-    """Every step waits for its slowest thread, so small cores and hyperthreads are left out."""
+def thread_counts(device: Device) -> list[int]:
+    """The counts worth trying, the likeliest first.
+
+    Threads spin while they wait for the slowest, so one that loses its core stalls them all: some
+    cores stay free. A browser does not tell which cores are small or are hyperthreads.
+    """
+    cores = device.cores
     if not device.isolated:
-        return 1
+        return [1]
+    if cores <= 2:
+        return [cores]
     if device.mobile:
-        return max(1, min(4, device.cores // 2))
-    return device.cores if device.cores <= 4 else min(8, max(4, device.cores // 2))
+        counts = [min(4, max(2, cores // 2)), 2]
+    elif cores < 6:
+        counts = [cores - 1]
+    else:
+        counts = [min(12, cores * 3 // 4), min(16, cores // 2)]
+    return list(dict.fromkeys(counts))
+
+
+class ThreadSearch:
+    """Each load of a model times one count that is still untried. After that, the best is used."""
+
+    def __init__(self, device: Device, preferences: Preferences, model_id: str) -> None:
+        self._counts = thread_counts(device)
+        self._preferences = preferences
+        self._key = f"thread-speeds:{model_id}"
+
+    @property
+    def untried(self) -> int | None:
+        untried = [count for count in self._counts if count not in self._speeds]
+        return untried[0] if untried and len(self._counts) > 1 else None
+
+    @property
+    def best(self) -> int:
+        likeliest, speeds = self._counts[0], self._speeds
+        speeds[likeliest] = speeds.get(likeliest, math.inf) * _CLEARLY_FASTER
+        return max(speeds, key=speeds.__getitem__)
+
+    def record(self, count: int, speed: float) -> None:
+        speeds = self._speeds | {count: speed}
+        self._preferences.set(self._key, {str(count): speeds[count] for count in speeds})
+
+    @property
+    def _speeds(self) -> dict[int, float]:
+        stored = self._preferences.get(self._key)
+        found = {n: stored.get(str(n)) for n in self._counts} if isinstance(stored, dict) else {}
+        return {n: speed for n, speed in found.items() if isinstance(speed, int | float)}

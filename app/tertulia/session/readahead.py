@@ -3,7 +3,8 @@
 1. The history and the draft's finished words, which later typing only extends.
 2. If the draft looks complete, the whole prompt, so that Send has nothing left to read. Not on a
    hybrid model: it could not take the ending back if the draft grew.
-3. In a nearly full window, the history as it will be after the coming overflow.
+3. In a nearly full window, the history as it will be after the coming overflow. Send would
+   have to wait for this read's batch and gain nothing, so with a draft it waits for a lull.
 """
 
 import asyncio
@@ -15,6 +16,8 @@ from tertulia.session.window import Window
 
 PAUSE = 0.35
 """Seconds without typing after which a draft counts as complete."""
+LULL = 2.0
+"""Seconds without typing after which Send is no longer expected at any moment."""
 
 _SENTENCE_END = tuple(".?!。？！")
 _SETTLED = re.compile(r"(?s).*(?:\S(?=\s)|[、。！？](?=.))")  # up to a sure boundary of tokens
@@ -40,5 +43,7 @@ async def read_ahead(model: LocalModel, window: Window, draft: str, think: bool)
             await asyncio.sleep(PAUSE)
         await runtime.prefill(template.prompt([*history, user(draft)], think=think))
     if not cut and (coming := window.next_cut()):
+        if draft:
+            await asyncio.sleep(LULL)
         shortened = template.unfinished(window.messages(coming), "", think=think)
         await runtime.prefill(shortened, spare=True)
