@@ -10,7 +10,8 @@ let installed;
  */
 export async function install({ force = false, model } = {}) {
   const present = globalThis.LanguageModel;
-  if (!force && present !== installed && (await works(present))) return present;
+  const ours = installed && present === installed;
+  if (!force && (ours ? !model : await works(present))) return present;
   if (!isSecureContext) throw new DOMException("This needs HTTPS or localhost.", "SecurityError");
 
   const { loadPyodide } = await import(new URL(`${ASSETS}js/python.js`, import.meta.url));

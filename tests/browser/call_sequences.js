@@ -27,6 +27,8 @@ window.play = async (Model, seed) => {
     content: rarely([null, undefined, [], 1.5], ["hi", "", [part()], [part(), part()]]),
     prefix: rarely([true, []], [undefined, 0]),
   });
+  // A faulty part in an initial prompt can crash Chromium's tab.
+  const shot = () => ({ ...message(), content: pick(["hi", "", null]) });
   const input = () =>
     rarely(
       [null, undefined, {}, [], [{}], 7n, Symbol(), new Set([message()]), "x".repeat(1500)],
@@ -81,7 +83,7 @@ window.play = async (Model, seed) => {
       const options = {
         expectedInputs: expected(),
         expectedOutputs: rarely([[{ type: "image" }]], [expected()]),
-        initialPrompts: rarely(["text"], [undefined, [], [message()], [message(), message()]]),
+        initialPrompts: rarely(["text"], [undefined, [], [shot()], [shot(), shot()]]),
         temperature: pick([undefined, -1]),
       };
       const watch = (monitor) => {

@@ -34,10 +34,10 @@ def raises(kind):
     assert caught, f"no {kind.__name__}"
 
 
-async def text_of(session, share):
-    """A text that takes about this share of the window."""
-    size = await session.measure([user("word " * 100)])
-    return "word " * int(100 * share * session.context_window / size)
+async def text_of(session, tokens):
+    """A message that takes about this many tokens."""
+    short, long = [await session.measure([user("word " * count)]) for count in (100, 200)]
+    return user("word " * (100 + (tokens - short) * 100 // (long - short)))
 
 
 async def both_progress_runs_from_0_to_1():
@@ -112,7 +112,7 @@ async def both_a_destroyed_session_refuses():
 async def both_too_much_input_is_refused_and_nothing_is_dropped():
     session = await create()
     await session.append([user("Hi")])
-    usage, huge = session.context_usage, [user(await text_of(session, 1.5))]
+    usage, huge = session.context_usage, [await text_of(session, session.context_window + 50)]
     size = await session.measure(huge)
     for call in (session.append, session.prompt, lambda messages: create(*messages)):
         with raises(errors.QuotaExceededError) as caught:
@@ -125,9 +125,9 @@ async def both_too_much_input_is_refused_and_nothing_is_dropped():
 async def both_overflow_is_announced():
     session, heard = await create(RULE), []
     session.overflowed.connect(lambda: heard.append(True))
-    await session.append([user(await text_of(session, 0.9)), assistant("Noted.")])
-    while session.context_window - session.context_usage > 40:
-        await session.append([user("Go on."), assistant("Yes.")])
+    room = session.context_window - session.context_usage
+    await session.append([await text_of(session, room - 30), assistant("Noted.")])
+    assert not heard
     await session.prompt([user("And what is next? " * 10)], SHORT)
     assert heard
     assert session.context_usage <= session.context_window

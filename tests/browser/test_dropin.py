@@ -31,10 +31,10 @@ def both(guest, body):
 
 
 def test_generated_sequences_of_calls(guest):
-    natives, ours = (
-        guest.js(f"return Promise.all(Array.from({{length: 80}}, (_, n) => play({name}, n + 1)))")
-        for name in ("Native", "LanguageModel")
-    )
+    script = "return Promise.all(Array.from({length: 80}, (_, n) => play(%s, n + 1)))"
+    natives = guest.js(script % "Native")
+    guest.app.errors.clear()  # Blink leaves some aborts unhandled
+    ours = guest.js(script % "LanguageModel")
     for seed, (native, our) in enumerate(zip(natives, ours, strict=True), 1):
         assert our == native, f"seed {seed}"
     seen = str(natives)

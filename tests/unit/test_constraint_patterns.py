@@ -97,6 +97,7 @@ def test_features(typed, good, bad):
         ("/a**/", "character 3"),
         ("/[z-a]/", "malformed"),
         ("/a^b/", "No reply"),
+        pytest.param("/" + "a?" * 3000 + "/", "too complex", id="huge states"),
         ("/[ab]*a[ab]{30}/", "too complex"),
         ("/" + "(" * 500 + ")" * 500 + "/", "nested"),
     ],

@@ -53,7 +53,7 @@ def nested(inner):
 SCHEMAS = nested(
     st.recursive(
         st.one_of(
-            typed(["integer", "number"], **BOUNDS, multipleOf=st.sampled_from([1, 3])),
+            typed(["integer", "number"], **BOUNDS, multipleOf=st.sampled_from([1, 3, 500])),
             typed(
                 ["string"],
                 minLength=COUNT,

@@ -12,6 +12,7 @@ from typing import Any, get_args
 from tertulia.browser.ffi import Js, JsException, js
 from tertulia.browser.images import encode_bitmap
 from tertulia.dropin import idl
+from tertulia.errors import Problem
 from tertulia.library.provider import canonical_tags
 from tertulia.session import checks
 from tertulia.session.errors import InvalidInputError, InvalidSyntaxError, NotSupportedError
@@ -124,10 +125,15 @@ def constraint(value: Js | None) -> Constraint | None:
 
 def read(drafts: list[Draft], options: SessionOptions) -> "asyncio.Future[list[Message]]":
     """Pictures are taken now, as the page may draw on its canvas again right after the call."""
-    checks.check_messages([draft.outline for draft in drafts], options)
-    for draft in drafts:
-        for part in draft.parts:
-            _check(part, draft.role)
+    try:
+        checks.check_messages([draft.outline for draft in drafts], options)
+        for draft in drafts:
+            for part in draft.parts:
+                _check(part, draft.role)
+    except Problem as error:
+        refused: asyncio.Future[list[Message]] = asyncio.Future()
+        refused.set_exception(error)
+        return _heard(refused)
     taken = [[_take(part) for part in draft.parts] for draft in drafts]
 
     async def finish() -> list[Message]:
@@ -139,7 +145,13 @@ def read(drafts: list[Draft], options: SessionOptions) -> "asyncio.Future[list[M
             for d, parts in zip(drafts, taken, strict=True)
         ]
 
-    return asyncio.ensure_future(finish())
+    return _heard(asyncio.ensure_future(finish()))
+
+
+def _heard(future: asyncio.Future[list[Message]]) -> asyncio.Future[list[Message]]:
+    """An aborted call never awaits its input, and asyncio would report the fault as lost."""
+    future.add_done_callback(lambda done: done.cancelled() or done.exception())
+    return future
 
 
 def _check(part: Part, role: Role) -> None:

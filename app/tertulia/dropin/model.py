@@ -125,7 +125,7 @@ class Model(_Callable):
 
     def prompt(self, outlet: Js, *given: Js) -> None:
         drafts, (omit, wanted, signal) = _input(given), _prompt_options(given)
-        self._admit(signal, drafts)
+        self._receive(signal, drafts)
         options = PromptOptions(inputs.constraint(wanted), omit)
 
         async def reply(messages: list[Message]) -> str:
@@ -136,13 +136,15 @@ class Model(_Callable):
 
     def append(self, outlet: Js, *given: Js) -> None:
         drafts, signal = _input(given), _options(given).get("signal", idl.signal)
-        self._admit(signal, drafts)
+        self._receive(signal, drafts)
         self._send(outlet, signal, drafts, self._session.append)
 
     def measure(self, outlet: Js, *given: Js) -> None:
         drafts, (omit, wanted, signal) = _input(given), _prompt_options(given)
-        self._admit(signal)
+        self._check_alive()
+        check_signal(signal)
         options = PromptOptions(inputs.constraint(wanted), omit)
+        checks.check_prefix([draft.outline for draft in drafts])
         messages = inputs.read(drafts, self._options)
 
         async def measure() -> int:
@@ -152,7 +154,8 @@ class Model(_Callable):
 
     def clone(self, outlet: Js, given: Js = None, *_: Js) -> None:
         signal, fresh = idl.Dictionary(given).get("signal", idl.signal), self._fresh
-        self._admit(signal)
+        self._check_alive()
+        check_signal(signal)
 
         async def clone() -> Js:
             async with self._queue:
@@ -167,12 +170,15 @@ class Model(_Callable):
             call.fail(InvalidStateError("session.destroyed"))
         self._session.destroy()
 
-    def _admit(self, signal: Js | None, drafts: list[inputs.Draft] | None = None) -> None:
-        check_signal(signal)
+    def _check_alive(self) -> None:
         if self._destroyed:
             raise InvalidStateError("session.destroyed")
-        if drafts is not None:
-            checks.check_system([draft.outline for draft in drafts], first=self._fresh)
+
+    def _receive(self, signal: Js | None, drafts: list[inputs.Draft]) -> None:
+        check_signal(signal)
+        self._check_alive()
+        checks.check_system([draft.outline for draft in drafts], first=self._fresh)
+        self._fresh = False
 
     def _start(self, outlet: Js, signal: Js | None, work: Callable[[], Awaitable[Js]]) -> None:
         call = Call(outlet, signal, work)
@@ -186,17 +192,19 @@ class Model(_Callable):
         drafts: list[inputs.Draft],
         send: Callable[[list[Message]], Awaitable[Js]],
     ) -> None:
-        self._fresh = False
         try:
-            messages = inputs.read(drafts, self._options)
-        except Problem as error:
+            checks.check_prefix([draft.outline for draft in drafts])
+        except Problem as error:  # at once, but not thrown
             outlet.reject(to_js_error(error))
             return
+        messages = inputs.read(drafts, self._options)
 
         def overflowed() -> None:
             outlet.fire("contextoverflow")
 
         async def work() -> Js:
+            if messages.done():
+                messages.result()  # a fault in the input does not wait for its turn
             async with self._queue:
                 self._session.overflowed.connect(overflowed)
                 try:

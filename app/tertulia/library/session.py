@@ -47,7 +47,7 @@ def to_tools(given: Iterable[ToolLike]) -> list[Tool]:
 
 
 def _to_pattern(given: re.Pattern[str]) -> Pattern:
-    """The source is read as JavaScript reads it. Where Python would differ, it is refused."""
+    """The source is read as JavaScript reads it."""
     if given.flags & re.VERBOSE:
         raise NotSupportedError("constraints.flag", flag="re.VERBOSE")
     return Pattern(given.pattern, "".join(v for k, v in _FLAGS.items() if given.flags & k) + "u")

@@ -24,9 +24,9 @@ def check_support(
 
 
 def check_initial(options: SessionOptions) -> None:
-    check_system(options.initial, first=True)
     if any(message.prefix for message in options.initial):
         raise InvalidSyntaxError("session.initial_prefix")
+    check_system(options.initial, first=True)
     check_messages(options.initial, options)
 
 
@@ -36,10 +36,14 @@ def check_system(messages: Messages, *, first: bool) -> None:
         raise InvalidInputError("session.system_placement")
 
 
-def check_messages(messages: Messages, options: SessionOptions) -> None:
+def check_prefix(messages: Messages) -> None:
     for index, message in enumerate(messages):
         if message.prefix and (message.role != "assistant" or index != len(messages) - 1):
             raise InvalidSyntaxError("session.prefix_placement")
+
+
+def check_messages(messages: Messages, options: SessionOptions) -> None:
+    check_prefix(messages)
     declared = {expected.type for expected in options.inputs}
     for message in messages:
         for media in message.media:

@@ -89,6 +89,7 @@ async def prompt_with_tools(
                 name, arguments = chosen["tool"], _dump(chosen.get("arguments"))
                 if name == _NO_TOOL or any(call[:2] == (name, arguments) for call in calls):
                     break
+                await session.measure([])  # no tool runs for a session that has been destroyed
                 calls.append(Call(name, arguments, await named[name].call(chosen["arguments"])))
                 on_call(*calls[-1])
                 asked = [user(f"Result: {calls[-1].result}\nIf that is enough, reply {_FINISH}.")]

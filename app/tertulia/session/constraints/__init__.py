@@ -23,6 +23,7 @@ from tertulia.session.options import Constraint, Pattern
 __all__ = ["Compiled", "compile_constraint", "parse", "violation"]
 
 MAX_CHARACTERS = 200_000
+MAX_STEPS = 3_500_000
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def compile_constraint(constraint: Constraint) -> Compiled:
 
 @lru_cache(maxsize=16)
 def _compile(source: Pattern | str) -> Compiled:
-    with _bounded():
+    with _bounded(), terms.metered(MAX_STEPS):
         if isinstance(source, Pattern):
             _check_size(source.source)
             wanted = f"text that matches this regular expression: /{source.source}/{source.flags}"

@@ -13,8 +13,6 @@ from tertulia.session.constraints.terms import EMPTY, NOTHING, Term
 from tertulia.session.errors import NotSupportedError
 
 MAX_STATES = 12_000
-MAX_WORK = 600_000
-"""Derivatives taken. It bounds the time for patterns whose states are few but huge."""
 
 HIGH: Ranges = ((0xD800, 0xDBFF),)
 LOW: Ranges = ((0xDC00, 0xDFFF),)
@@ -32,6 +30,7 @@ def _firsts(term: Term) -> set[Term]:
     while waiting:
         if (term := waiting.pop()) in seen:
             continue
+        terms.spend(1)
         seen.add(term)
         if term.kind == "chars":
             found.add(term)
@@ -44,6 +43,7 @@ def _firsts(term: Term) -> set[Term]:
 
 def _reads(term: Term) -> bool:
     """True only if the term cannot match the empty text anywhere."""
+    terms.spend(1)
     if term.kind in ("pair", "both"):
         return any(map(_reads, terms.steps(term) if term.kind == "pair" else term.parts))
     if term.kind in ("either", "rule") or (term.kind == "repeat" and term.least):
@@ -62,10 +62,11 @@ def explore(term: Term) -> Table:
 
     @cache
     def groups(tested: frozenset[Term]) -> list[Ranges]:
+        terms.spend(len(tested) * sum(len(each.ranges) for each in tested))
         return charsets.partition([each.ranges for each in tested])
 
     table: Table = {}
-    waiting, work = [(term, stand_in(EDGE))], 0
+    waiting = [(term, stand_in(EDGE))]
     while waiting:
         if (state := waiting.pop()) in table:
             continue
@@ -73,12 +74,10 @@ def explore(term: Term) -> Table:
         edges = table[state] = {}
         for group in groups(frozenset(_firsts(rest)).union(asserted)):
             code = group[0][0]
-            known: dict[Term, Term] = {}
-            if (following := terms.derive(rest, code, before, known)) is not NOTHING:
+            if (following := terms.derive(rest, code, before, {})) is not NOTHING:
                 target = (following, stand_in(code))
                 edges[target] = charsets.union(edges[target], group) if target in edges else group
-            work += len(known) + 1
-        if len(table) > MAX_STATES or work > MAX_WORK:
+        if len(table) > MAX_STATES:
             raise NotSupportedError("constraints.too_complex")
         waiting += edges
     return table

@@ -10,11 +10,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from tertulia.session.constraints import validator
+from tertulia.session.constraints import terms, validator
 from tertulia.session.constraints.schema import NEVER, TYPES, Schema
-from tertulia.session.errors import NotSupportedError
-
-MAX_CASES = 50_000
 
 _HINTS = {
     "object": ("properties", "required", "additionalProperties", "propertyNames"),
@@ -100,14 +97,8 @@ def _beyond(bound: float, sign: int) -> float:
 
 class Splitter:
     def __init__(self) -> None:
-        self._work = 0
         self._validator = validator.Validator()
         self._split: dict[tuple[Schema, ...], list[Case]] = {}
-
-    def spend(self) -> None:
-        self._work += 1
-        if self._work > MAX_CASES:
-            raise NotSupportedError("constraints.too_complex")
 
     def cases(self, schemas: Iterable[Schema]) -> list[Case]:
         if (key := tuple(schemas)) not in self._split:
@@ -117,7 +108,7 @@ class Splitter:
     def _cases(self, schemas: tuple[Schema, ...]) -> Iterator[Case]:
         waiting: list[tuple[Case, list[Schema], list[Choice]]] = [(Case(), list(schemas), [])]
         for case, added, choices in waiting:
-            self.spend()
+            terms.spend(20 + len(case.schemas) + len(case.rivals) + len(choices))
             held = dict.fromkeys(case.schemas)
             for each in added:
                 if each not in held:
@@ -128,6 +119,7 @@ class Splitter:
                 yield Case(tuple(held), case.rivals)
                 continue
             (keyword, members), *rest = choices
+            terms.spend(len(members) * (len(held) + len(members) * (keyword == "oneOf") // 10))
             for index, member in enumerate(members):
                 rivals = members[:index] + members[index + 1 :] if keyword == "oneOf" else []
                 waiting.append((Case(tuple(held), (*case.rivals, *rivals)), [member], list(rest)))
@@ -141,7 +133,7 @@ class Splitter:
 
     def excludes(self, case: Case, rival: list[Schema], depth: int = 4) -> bool:
         """True only if nothing that is written for the case can satisfy the rival."""
-        self.spend()
+        terms.spend(20 + len(case.values or ()))
         if case.values is not None:
             return not any(self.allows(rival, value) for value in self.listed(case))
         return all(

@@ -19,7 +19,6 @@ from tertulia.session.options import Pattern
 
 MAX_UNIQUE = 10
 """`uniqueItems` takes a rule for each subset of the choices."""
-MAX_RULES = 40_000
 _COUNTED_STATES = 6000
 
 _REFUSED = {
@@ -74,7 +73,6 @@ class _Builder:
         self._rules: dict[tuple[Schema, ...], Term] = {}
         self._waiting: list[tuple[Schema, ...]] = []
         self._strings: dict[tuple[Term, int, int | None], Term] = {}
-        self._states = 0
 
     def build(self, schema: Schema) -> Term:
         root = self._value([schema])
@@ -89,11 +87,6 @@ class _Builder:
             self._rules[key] = terms.rule()
             self._waiting.append(key)
         return self._rules[key]
-
-    def _count(self, states: int) -> None:
-        self._states += states
-        if self._states > MAX_RULES:
-            raise NotSupportedError("constraints.too_complex")
 
     def _ways(self, case: Case) -> Iterator[Term]:
         if case.values is not None:
@@ -113,8 +106,6 @@ class _Builder:
             yield self._string(case)
         if case.types & {"number", "integer"}:
             steps = tuple(case.all("multipleOf"))
-            if any(case.bounds) or steps:
-                self._count(numbers.WHOLE_DIGITS)
             yield numbers.between(*case.bounds, "number" not in case.types, steps)
         if "boolean" in case.types:
             yield either(literal("true"), literal("false"))
@@ -140,7 +131,6 @@ class _Builder:
             needed = max(least, min(gbnf.shortest(automaton.to_rules(table)), gbnf.MAX_LENGTH))
             most = most and min(most, int(needed) + _COUNTED_STATES // len(table))
             table = automaton.explore(terms.both(wanted, terms.repeat(terms.ANY, least, most)))
-        self._count(len(table))
         return automaton.to_rules(table, _spell)
 
     def _items(self, case: Case) -> Term:
@@ -167,7 +157,6 @@ class _Builder:
 
         @cache
         def following(left: frozenset[Term]) -> Term:
-            self._count(1)
             taken = len(choices) - len(left)
             ways = (sequence(each, following(left - {each})) for each in left if taken != most)
             more = sequence(_COMMA if taken else EMPTY, either(*ways))

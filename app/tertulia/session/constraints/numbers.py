@@ -15,7 +15,8 @@ from tertulia.session.errors import NotSupportedError
 
 WHOLE_DIGITS = 15
 PLACES = 10
-MAX_DIVISOR = 1000
+MAX_DIVISOR = 100
+"""For a `multipleOf` without its trailing zeros. It takes a rule for each remainder and digit."""
 
 _POINT = terms.literal(".")
 
@@ -46,7 +47,12 @@ def _below(bound: int, places: int) -> Term:
     return terms.either(less, terms.sequence(shorter, fraction))
 
 
-def _multiples(divisor: int) -> Term:
+def _significant(divisor: int) -> int:
+    return int(str(divisor).rstrip("0"))
+
+
+def _multiples(of: int) -> Term:
+    divisor = _significant(of)
     remainders = [terms.rule() for _ in range(divisor)]
     for value, state in enumerate(remainders):
         ways = (
@@ -54,7 +60,8 @@ def _multiples(divisor: int) -> Term:
             for digit in range(10)
         )
         state.parts = (terms.either(*ways, NOTHING if value else EMPTY),)
-    return remainders[0]
+    zeros = terms.literal(str(of // divisor)[1:])
+    return terms.either(_digits(0, 0), terms.sequence(remainders[0], zeros))
 
 
 def _unsigned(low: int, high: int | None, places: int, divisor: int) -> Term:
@@ -87,7 +94,7 @@ def _grid(steps: Sequence[float], integer: bool, room: Fraction) -> tuple[int, i
             places, divisor = 0, math.lcm(divisor, step.numerator)
         else:
             divisor = MAX_DIVISOR + 1
-        if divisor > MAX_DIVISOR:
+        if _significant(divisor) > MAX_DIVISOR:
             raise NotSupportedError("constraints.keyword", keyword=f"multipleOf: {float(step):g}")
     return places, divisor
 

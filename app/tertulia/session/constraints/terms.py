@@ -6,12 +6,15 @@ before a character is read.
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import count
+from math import inf
 from typing import Literal
 from weakref import WeakValueDictionary
 
 from tertulia.session.constraints import charsets
 from tertulia.session.constraints.charsets import EDGE, Ranges
+from tertulia.session.errors import NotSupportedError
 
 Kind = Literal[
     "chars", "pair", "either", "repeat", "rule", "loose", "both", "not", "behind", "ahead"
@@ -20,6 +23,25 @@ Kind = Literal[
 
 _serials = count()
 _made: "WeakValueDictionary[object, Term]" = WeakValueDictionary()
+_allowance = inf
+
+
+@contextmanager
+def metered(steps: int) -> Iterator[None]:
+    """Bounds the work in the block, by count and not by the clock, so all devices agree."""
+    global _allowance
+    _allowance = steps
+    try:
+        yield
+    finally:
+        _allowance = inf
+
+
+def spend(steps: int) -> None:
+    global _allowance
+    _allowance -= steps
+    if _allowance < 0:
+        raise NotSupportedError("constraints.too_complex")
 
 
 class Term:
@@ -39,6 +61,7 @@ class Term:
 def _term(
     kind: Kind, *parts: Term, ranges: Ranges = (), least: int = 0, most: int | None = None
 ) -> Term:
+    spend(4 + len(parts))
     key = (kind, ranges, least, most, *[part.serial for part in parts])
     if (term := _made.get(key)) is None:
         term = _made[key] = Term(kind, parts)
@@ -83,6 +106,7 @@ def sequence(*terms: Term) -> Term:
 
 def _gather(kind: Kind, terms: Iterable[Term], neutral: Term, ruling: Term) -> Term:
     found = {part for term in terms for part in (term.parts if term.kind == kind else (term,))}
+    spend(2 + len(found))
     found.discard(neutral)
     if ruling in found:
         return ruling
@@ -134,6 +158,7 @@ def beside(side: Literal["behind", "ahead"], ranges: Ranges) -> Term:
 
 def may_end(term: Term, before: int = EDGE, after: int = EDGE) -> bool:
     """Whether the term matches the empty text between these two characters."""
+    spend(1)
     match term.kind:
         case "chars":
             return False
@@ -158,6 +183,7 @@ def derive(term: Term, code: int, before: int, known: dict[Term, Term]) -> Term:
     if term.kind == "chars":
         return EMPTY if charsets.has(term.ranges, code) else NOTHING
     if term not in known:
+        spend(2)
         known[term] = _derive(term, code, before, known)
     return known[term]
 
