@@ -33,11 +33,6 @@ def go(app, view):
     app.page.locator("#navigation").get_by_role("link", name=view).click()
 
 
-def send(app, text):
-    app.page.get_by_role("textbox", name="Message", exact=True).fill(text)
-    press(app.page, "Send")
-
-
 def replies(app):
     """The text of each whole reply."""
     return app.page.locator("article[data-role=assistant]:not([aria-busy=true]) [data-text]")

@@ -7,9 +7,10 @@ import pytest
 from playwright.sync_api import expect
 
 import ggufs
+from chatting import Chatting
 from harness import launch
 from mock_hub import Hub
-from models_page import card, expect_stored, files, go, press, replies, send
+from models_page import card, expect_stored, files, go, press, replies
 from tertulia.site.build import build
 
 SIZE, HALF = 4_000_000, 2_000_000
@@ -85,8 +86,11 @@ def test_a_download_survives_a_closed_tab_a_cancel_and_a_cut(visit, hub):
     assert files(app) == {}
 
 
-def test_each_failure_has_a_sentence_stores_nothing_and_can_be_retried(visit, hub):
+def test_after_an_eviction_each_failure_has_a_sentence_and_a_retry(visit, hub, server):
     app = visit()
+    expect(card(app, "Tiny")).to_be_visible()
+    evict = {"origin": server.origin, "storageTypes": "file_systems"}
+    app.page.context.new_cdp_session(app.page).send("Storage.clearDataForOrigin", evict)
     failures = [
         (401, "refused the download (401)"),
         (404, "has nothing at that address"),
@@ -177,7 +181,7 @@ def test_with_storage_blocked_the_model_runs_for_this_visit(blocked_profile, vis
     start_and_stall(app, hub)
     press(card(app, "Tiny"), "Cancel")
     go(app, "Playground")
-    send(app, "hello")
+    Chatting(app).send("hello")
     press(app.page, "Download and start")
     expect(replies(app)).to_have_count(1)
     assert hub.starts == [0, HALF]
@@ -187,7 +191,7 @@ def test_a_model_that_crashed_the_page_is_not_loaded_unasked(visit, hub):
     first = visit("")
     context = first.page.context
     context.route("**/wllama.wasm", lambda route: None)  # the load waits here
-    send(first, "hello")
+    Chatting(first).send("hello")
     with context.expect_event("request", lambda request: request.url.endswith("wllama.wasm")):
         press(first.page, "Download and start")
     while "loading" not in json.dumps(context.storage_state()):
@@ -197,7 +201,7 @@ def test_a_model_that_crashed_the_page_is_not_loaded_unasked(visit, hub):
     context.unroute("**/wllama.wasm")
 
     app = visit("", context=context)
-    send(app, "hello again")
+    Chatting(app).send("hello again")
     expect(app.page.get_by_role("dialog")).to_contain_text("crashed while loading Tiny")
     assert app.py("import tertulia.main as main; main.app.host.engine") is None
     app.page.get_by_role("radio", name="Tiny").check()

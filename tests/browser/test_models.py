@@ -6,8 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 import ggufs
+from chatting import Chatting
 from mock_hub import Hub
-from models_page import card, expect_stored, files, go, press, replies, send
+from models_page import card, expect_stored, files, go, press, replies
 from tertulia.models.catalog import HUB
 
 PHONE = {
@@ -67,7 +68,7 @@ def test_the_first_send_asks_and_falls_back_to_the_starter(open_app):
     page.context.route(f"{HUB}/**", lambda route: (asked.append(route.request.url), route.abort()))
     dialog = page.get_by_role("dialog")
 
-    send(app, "Say hi.")
+    Chatting(app).send("Say hi.")
     expect(dialog.get_by_role("radio", name="LFM2.5 350M Recommended")).to_be_checked()
     for fact in ("379 MB", "LFM Open License", "US$10 million", "tiny, English only", "Prompt API"):
         expect(dialog).to_contain_text(fact)
@@ -92,7 +93,7 @@ def test_a_phone_is_warned_before_a_large_model(open_app, hub):
     app = open_app("?model=qwen3-1.7b", **PHONE)
     hub.stand_in(app.page.context)
     dialog = app.page.get_by_role("dialog")
-    send(app, "hello")
+    Chatting(app).send("hello")
     expect(dialog.get_by_role("radio", name="Qwen3 1.7B")).to_be_checked()
     expect(dialog).to_contain_text("Qwen3 1.7B probably needs more memory")
     dialog.get_by_role("link", name="See all models").click()
@@ -108,7 +109,7 @@ def test_the_native_model_is_offered_when_the_browser_can_download_it(open_app):
     app = open_app("?model=native#models", echo=True)
     expect(card(app, "Built-in model")).to_contain_text("can download its own model")
     go(app, "Playground")
-    send(app, "hello")
+    Chatting(app).send("hello")
     expect(app.page.get_by_role("radio", name="Built-in model")).to_be_checked()
     press(app.page, "Download and start")
     expect(replies(app)).to_have_count(1)
@@ -163,19 +164,20 @@ def test_own_models_chat_and_switching_keeps_the_conversation(open_app, hub, tmp
     assert app.violations() == []
     go(app, "Playground")
     for count, text in enumerate(("first words", "more words"), 1):
-        send(app, text)
+        Chatting(app).send(text)
         expect(replies(app)).to_have_count(count)
     expect(app.page.locator("#model-name")).to_have_text("Hybrid")
     expect(app.page.locator("#view")).to_contain_text("1,024")
 
     [old_engine] = [worker for worker in app.page.workers if worker.url.startswith("blob:")]
     go(app, "Models")
-    use(app, "Plain")
+    with old_engine.expect_event("close"):
+        use(app, "Plain")
     go(app, "Playground")
-    send(app, "last words")
+    Chatting(app).send("last words")
     expect(replies(app)).to_have_count(3)
-    if old_engine in app.page.workers:
-        old_engine.wait_for_event("close")
+    used = re.search(r"(\d+) / 4,096", app.page.inner_text("#view"))
+    assert int(used[1]) > 3 * len("user\nlast words\nassistant\n")  # a token is a letter
 
 
 def test_a_picture_reaches_a_model_that_came_with_its_projector(open_app, tmp_path):

@@ -7,7 +7,7 @@ import { openFolder } from "./weights/folder.js";
 const POUR_MS = 100;
 const PIECE_BYTES = 1 << 18;
 
-const folder = openFolder(self.name);
+const folder = () => openFolder(self.name);
 const held = new Map();
 
 /** Keep something under a handle. Its signal aborts when the handle is released. */
@@ -40,15 +40,15 @@ async function gather(source, count) {
 }
 
 const methods = {
-  sizes: async () => (await folder).sizes(),
-  blob: async (name) => (await folder).blob(name),
-  readText: async (name) => (await (await folder).blob(name))?.text() ?? "",
-  remove: async (name) => (await folder).remove(name),
-  lasting: async () => (await folder).lasting,
-  tryRoom: async (count) => (await folder).tryRoom(count),
+  sizes: async () => (await folder()).sizes(),
+  blob: async (name) => (await folder()).blob(name),
+  readText: async (name) => (await (await folder()).blob(name))?.text() ?? "",
+  remove: async (name) => (await folder()).remove(name),
+  lasting: async () => (await folder()).lasting,
+  tryRoom: async (count) => (await folder()).tryRoom(count),
 
   async writeText(name, text) {
-    const file = await (await folder).open(name);
+    const file = await (await folder()).open(name);
     try {
       file.clear();
       file.append(new TextEncoder().encode(text));
@@ -59,7 +59,7 @@ const methods = {
 
   async lock(handle, name) {
     const { signal } = hold(handle);
-    await (await folder).lock(`${self.name}:${name}`, signal);
+    await (await folder()).lock(`${self.name}:${name}`, signal);
   },
 
   async request(handle, url, headers) {
@@ -95,12 +95,12 @@ const methods = {
   async sink(handle, name) {
     const sink = hold(handle);
     sink.hash = await createSHA256();
-    const kept = (await (await folder).blob(name))?.stream().getReader();
+    const kept = (await (await folder()).blob(name))?.stream().getReader();
     for (let piece; !sink.signal.aborted && (piece = (await kept?.read())?.value); ) {
       sink.hash.update(piece);
     }
     sink.signal.throwIfAborted();
-    sink.file = await (await folder).open(name);
+    sink.file = await (await folder()).open(name);
     if (sink.signal.aborted) sink.file.close();
     else sink.signal.onabort = () => sink.file.close();
     return sink.file.size;

@@ -26,7 +26,7 @@ class View:
         self._stale = False
         self._refreshing: asyncio.Task[None] | None = None
         self._native = NativeCard(self._actions, NATIVE, t("engine.native"))
-        self._overview = el("div.pair")
+        self._overview = el("div.halves")
         self._offered, self._own = el("div.models"), el("div.models")
         catalog_note = el("p.hint", t("models.catalog_note"))
         self.root: Js = el(

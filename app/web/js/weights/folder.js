@@ -4,12 +4,15 @@ const BATCH_BYTES = 1 << 24;
 const BUSY_TRIES = 50;
 const TRIAL = ".trial";
 
+const memory = memoryFolder();
+
+/** Open it anew for each use: the browser may have cleared the site's data meanwhile. */
 export async function openFolder(name) {
   try {
     const root = await navigator.storage.getDirectory();
     return diskFolder(await root.getDirectoryHandle(name, { create: true }));
   } catch {
-    return memoryFolder();
+    return memory;
   }
 }
 
