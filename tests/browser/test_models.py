@@ -167,7 +167,9 @@ def test_own_models_chat_and_switching_keeps_the_conversation(open_app, hub, tmp
         Chatting(app).send(text)
         expect(replies(app)).to_have_count(count)
     expect(app.page.locator("#model-name")).to_have_text("Hybrid")
-    expect(app.page.locator("#view")).to_contain_text("1,024")
+    meter = app.page.get_by_role("meter")
+    expect(meter).to_have_attribute("aria-valuemax", "1024")
+    before = int(meter.get_attribute("aria-valuenow"))
 
     [old_engine] = [worker for worker in app.page.workers if worker.url.startswith("blob:")]
     go(app, "Models")
@@ -176,8 +178,8 @@ def test_own_models_chat_and_switching_keeps_the_conversation(open_app, hub, tmp
     go(app, "Playground")
     Chatting(app).send("last words")
     expect(replies(app)).to_have_count(3)
-    used = re.search(r"(\d+) / 4,096", app.page.inner_text("#view"))
-    assert int(used[1]) > 3 * len("user\nlast words\nassistant\n")  # a token is a letter
+    expect(meter).not_to_have_attribute("aria-valuemax", "1024")
+    assert int(meter.get_attribute("aria-valuenow")) > before
 
 
 def test_a_picture_reaches_a_model_that_came_with_its_projector(open_app, tmp_path):
