@@ -77,12 +77,12 @@ def plant(chat, *facts):
     chat.app.py(
         """
         from tertulia.chats.chat import Entry
-        for text in texts:
+        for text, echo in turns:
             talk.chat.add(Entry("user", text))
-            talk.chat.add(Entry("assistant", "Noted."))
+            talk.chat.add(Entry("assistant", echo))
         talk.look_ahead()
         """,
-        texts=list(facts),
+        turns=[(fact, "Your " + re.search(r"My (.*?\.)", fact)[1]) for fact in facts],
     )
 
 
