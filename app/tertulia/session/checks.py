@@ -24,9 +24,10 @@ def check_support(
 
 
 def check_initial(options: SessionOptions) -> None:
-    if any(message.prefix for message in options.initial):
-        raise InvalidSyntaxError("session.initial_prefix")
-    check_system(options.initial, first=True)
+    for index, message in enumerate(options.initial):
+        check_system([message], first=index == 0)
+        if message.prefix:
+            raise InvalidSyntaxError("session.initial_prefix")
     check_messages(options.initial, options)
 
 

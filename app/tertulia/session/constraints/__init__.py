@@ -23,7 +23,7 @@ from tertulia.session.options import Constraint, Pattern
 __all__ = ["Compiled", "compile_constraint", "parse", "violation"]
 
 MAX_CHARACTERS = 200_000
-MAX_STEPS = 3_500_000
+MAX_STEPS = 5_000_000
 
 
 @dataclass(frozen=True)
