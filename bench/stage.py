@@ -58,6 +58,7 @@ class _Handler(Handler):
 class Site(Server):
     def __init__(self, folder: Path) -> None:
         sites = {"/tertulia/": folder, "/plain/": PAGES, "/isolated/": PAGES}
+        sites["/isolated/tertulia/"] = folder  # for the library and the drop-in
         super().__init__(sites, compress=True, handler=_Handler)
         self.sent: list[tuple[float, int]] = []
         """The time and the size of each answer."""
@@ -143,7 +144,8 @@ class Stage:
             folder = f"{self.server.origin}/isolated/onnx/"
             tab.load("transformers", {**self._chat_settings(window), "folder": folder})
         elif letter in ("library", "drop-in"):
-            tab.load(letter, {**self._chat_settings(window), "root": self.url})
+            root = f"{self.server.origin}/isolated/tertulia/"
+            tab.load(letter, {**self._chat_settings(window), "root": root})
         else:
             options: dict[str, Any] = {"n_ctx": window}
             if letter == "b":
