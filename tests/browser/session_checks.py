@@ -270,11 +270,13 @@ async def local_dataclasses_and_tools():
     async with tertulia.create(model=model, system="Be brief.", seed=1) as session:
         review = await session.prompt("Rate: lovely!", schema=Review, omit_schema_input=True)
     assert isinstance(review, Review)
-    calls = []
+    # Left to itself, the starter seldom picks the right tool.
+    shown = assistant('{"tool": "weather", "arguments": {"city": "Oslo"}}')
+    calls, shots = [], [user("What is the weather in Oslo?"), shown] * 2
     async with tertulia.create(
-        model=model, tools=[weather], max_tool_calls=1, temperature=0
+        model=model, initial_prompts=shots, tools=[weather], max_tool_calls=1, temperature=0
     ) as chat:
         chat.tool_called.connect(calls.append)
         reply = await chat.prompt("What is the weather in Oslo?", schema=Pattern("snow|sun"))
-    assert calls == [("weather", '{"city": "Oslo"}', "snow")]
+    assert calls == [("weather", '{"city": "Oslo"}', "snow")], calls
     assert reply in ("snow", "sun")
