@@ -50,7 +50,7 @@ PREAMBLE = """
         return (await session.prompt([user("hi")], PromptOptions(max_tokens=4))).tokens
 """
 ADAPTER_WITHOUT_F16 = """
-    navigator.gpu.requestAdapter = async () => ({ info: { description: "Old" }, features: new Set() })
+    navigator.gpu.requestAdapter = async () => ({ info: { description: "X" }, features: new Set() })
 """
 
 

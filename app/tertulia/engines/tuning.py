@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from tertulia.models.device import Device
+from tertulia.models.device import CACHE_ROOM, Device
 from tertulia.models.gguf import Header
 from tertulia.preferences import Preferences
 
@@ -48,7 +48,7 @@ class Tuning:
 def tune(header: Header, size: int, context: int, threads: int, *, gpu: bool) -> Tuning:
     """`size` is that of the weights, in bytes."""
     window = min(context, header.trained_context - _TEMPLATE_MARGIN)
-    pool = window * 3 // 2 + _TEMPLATE_MARGIN
+    pool = round(window * CACHE_ROOM) + _TEMPLATE_MARGIN
     if gpu:
         return Tuning(True, min(threads, 2), _GPU_BATCH, "f16", True, window, pool)
     # WASM has no half floats, so the default f16 cache is the slow one. f32 is about as fast as

@@ -80,7 +80,9 @@ class ModelCard(_Card):
             kit.field(t("models.context"), self._context, t("models.context_hint")),
             kit.field(t("models.processor"), self._processor, t("models.processor_hint")),
         )
-        self._settings = el("details", el("summary", t("models.settings")), el("div.halves", fields))
+        self._settings = el(
+            "details", el("summary", t("models.settings")), el("div.halves", fields)
+        )
         self._buttons.prepend(self._delete)
         self.root.append(self._line.root, self._settings)
 
