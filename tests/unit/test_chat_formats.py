@@ -51,6 +51,7 @@ def test_version_1_opens_whole():
     assert [entry.id for entry in chat.path] == ["e1", "e3", "e4", "e5"]
     assert [entry.state for entry in chat.children("e1")] == ["stopped", "whole"]
     assert chat.path[0].images[0].data.startswith(b"GIF89a")
+    assert chat.images == chat.path[0].images
     reply = chat.path[1]
     assert (reply.thought, reply.calls) == ("Stay polite.", (Call("clock", "{}", "14:27"),))
     assert formats.chat_to_record(chat) == backup.read(VERSION_1).records[0]

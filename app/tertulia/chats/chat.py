@@ -64,6 +64,8 @@ class Chat:
     updated: float = field(default_factory=time.time)
     setup: Setup = Setup()  # noqa: RUF009
     draft: str = ""
+    images: tuple[Media, ...] = ()
+    """Those attached to the draft."""
     temporary: bool = False
     entries: dict[str, Entry] = field(default_factory=dict)
     """Oldest first."""
@@ -80,11 +82,17 @@ class Chat:
         self.path: list[Entry] = self._path_to(self.leaf)
 
     def update(
-        self, *, title: str | None = None, setup: Setup | None = None, draft: str | None = None
+        self,
+        *,
+        title: str | None = None,
+        setup: Setup | None = None,
+        draft: str | None = None,
+        images: tuple[Media, ...] | None = None,
     ) -> None:
         self.title = self.title if title is None else title
         self.setup = self.setup if setup is None else setup
         self.draft = self.draft if draft is None else draft
+        self.images = self.images if images is None else images
         self.changed.emit()
 
     def add(self, entry: Entry) -> Entry:

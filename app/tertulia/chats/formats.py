@@ -6,6 +6,7 @@ was saved is read as interrupted.
 """
 
 import binascii
+from functools import lru_cache
 from typing import get_args
 
 from tertulia.chats.chat import Call, Chat, Entry, State
@@ -88,7 +89,12 @@ def entry_from_json(fields: Fields) -> Entry:
 
 
 def chat_state(chat: Chat) -> Json:
-    return {"setup": setup_to_json(chat.setup), "draft": chat.draft, "leaf": chat.leaf}
+    return {
+        "setup": setup_to_json(chat.setup),
+        "draft": chat.draft,
+        "images": [_image_to_json(image) for image in chat.images],
+        "leaf": chat.leaf,
+    }
 
 
 def chat_to_record(chat: Chat) -> Record:
@@ -114,6 +120,7 @@ def chat_from_record(record: Record) -> Chat:
         updated=record.updated,
         setup=setup_from_json(state.child("setup").data),
         draft=state.text("draft", ""),
+        images=tuple(map(_image_from_json, state.children("images"))),
         entries=entries,
         leaf=leaf or next(reversed(entries), None),
     )
@@ -123,6 +130,7 @@ def _filled(**fields: object) -> Json:
     return {name: value for name, value in fields.items() if value}
 
 
+@lru_cache(maxsize=16)  # a draft's images are saved along with every key that is typed
 def _image_to_json(image: Media) -> Json:
     return {"mime": image.mime, "data": binascii.b2a_base64(image.data, newline=False).decode()}
 

@@ -30,8 +30,6 @@ class Talk:
         """`busy`, `reading`, the token counts or what is forgotten changed."""
         self.chat = Chat()
         self.memory = Memory()
-        self.images: tuple[Media, ...] = ()
-        """Those attached to the draft."""
         self.reading: Progress | None = None
         self.draft_tokens = 0
         self._engine, self._loaded = engine, loaded
@@ -53,12 +51,11 @@ class Talk:
             self._looking.cancel()
         self.memory.clear()
         self.chat, self.memory, self._system = chat, Memory(), chat.setup.system.strip()
-        self.images, self.draft_tokens, self._break = (), 0, ""
+        self.draft_tokens, self._break = 0, ""
         self.changed.emit()
 
-    def write(self, draft: str, images: tuple[Media, ...] | None = None) -> None:
-        self.images = self.images if images is None else images
-        self.chat.update(draft=draft)
+    def write(self, draft: str | None = None, images: tuple[Media, ...] | None = None) -> None:
+        self.chat.update(draft=draft, images=images)
         self.look_ahead()
 
     def configure(self, setup: Setup) -> None:
@@ -73,8 +70,9 @@ class Talk:
 
     async def send(self) -> None:
         """Send the draft. It stays where it is until the engine is ready."""
-        if not self.busy and (self.chat.draft.strip() or self.images):
-            await self._take_turn(self.chat.leaf, self.chat.draft, self.images, from_draft=True)
+        chat = self.chat
+        if not self.busy and (chat.draft.strip() or chat.images):
+            await self._take_turn(chat.leaf, chat.draft, chat.images, from_draft=True)
 
     async def edit(self, entry: Entry, text: str) -> None:
         """Change a message, beside its old form. A user's message is then answered."""
@@ -137,8 +135,9 @@ class Talk:
             if text is not None:
                 chat.add(Entry("user", text.rstrip().lstrip("\n"), images=images))
             if text is not None and from_draft:
-                self.images, self.draft_tokens = (), 0
-                chat.update(draft=chat.draft.removeprefix(text).lstrip())
+                self.draft_tokens = 0
+                unsent = tuple(image for image in chat.images if image not in images)
+                chat.update(draft=chat.draft.removeprefix(text).lstrip(), images=unsent)
             history = chat.history()
             reply = Entry("assistant", state="writing", model=engine.info.name, verbatim=verbatim)
             chat.add(reply)
@@ -167,9 +166,8 @@ class Talk:
         chat.take_back()
         if text is not None:
             chat.take_back()
-            chat.update(draft="\n\n".join(filter(None, (text, chat.draft))))
-            if chat is self.chat:
-                self.images = images + self.images
+            draft = "\n\n".join(filter(None, (text, chat.draft)))
+            chat.update(draft=draft, images=images + chat.images)
         if chat.leaf != leaf:
             chat.rewind(leaf)
 
@@ -217,7 +215,7 @@ class Talk:
                 return
             with suppress(SessionError):  # Send will meet the fault, and report it
                 session = await memory.prepare(engine, chat.setup, history)
-                message = user(*self.images, draft.rstrip().lstrip("\n"))
+                message = user(*chat.images, draft.rstrip().lstrip("\n"))
                 tokens = await session.measure([message]) if any(message.parts) else 0
                 if not self.busy:
                     self.draft_tokens = tokens

@@ -33,8 +33,8 @@ class Attachments:
         update(self._button, disabled=not sees, title=reason)
 
     def draw(self) -> None:
-        if self._drawn is not self._talk.images:
-            self._drawn = self._talk.images
+        if self._drawn is not self._talk.chat.images:
+            self._drawn = self._talk.chat.images
             remove = t("playground.remove_image")
             items = (
                 el("span", picture(image), kit.icon_button(remove, self._remove, "x"), data_key=at)
@@ -71,14 +71,14 @@ class Attachments:
 
         if not self._sees:
             raise Problem("playground.cannot_see")
-        if len(self._talk.images) + len(files) > MOST:
+        if len(self._talk.chat.images) + len(files) > MOST:
             raise Problem("playground.too_many_images", limit=MOST)
         for file in files:
             image = await read_image(file)
-            self._talk.write(self._talk.chat.draft, (*self._talk.images, image))
+            self._talk.write(images=(*self._talk.chat.images, image))
 
     def _remove(self, event: Event) -> None:
-        images = list(self._talk.images)
+        images = list(self._talk.chat.images)
         del images[int(event.key)]
-        self._talk.write(self._talk.chat.draft, tuple(images))
+        self._talk.write(images=tuple(images))
         self._button.focus()
