@@ -138,6 +138,22 @@ async def test_editing_and_regenerating_keep_the_alternatives():
 
 
 @played
+async def test_two_requests_that_wait_for_one_stop_do_not_run_together():
+    bench = Bench(lambda _: "one two three")
+    await bench.say("One")
+    chat, bench.runtime.hold_after = bench.talk.chat, 1
+    running = asyncio.ensure_future(bench.say("Two"))
+    await bench.rest()
+    clicks = asyncio.gather(*(bench.talk.regenerate(chat.path[1]) for _ in range(2)))
+    await bench.rest()
+    writing = [entry for entry in chat.entries.values() if entry.state == "writing"]
+    bench.runtime.hold_after = None
+    await asyncio.gather(running, clicks)
+    assert writing == [chat.path[-1]]
+    assert bench.shown == [("user", "One"), ("assistant", "one two three")]
+
+
+@played
 async def test_a_prefix_and_examples_reach_the_model():
     bench = Bench([" is red."])
     bench.talk.configure(Setup(examples=(("Sky?", "Blue."), ("half", "")), prefix="It"))

@@ -110,8 +110,8 @@ class Talk:
             self._looking = tasks.spawn(self._look_ahead())
 
     async def _halt(self) -> None:
-        self.stop()
-        if self._turn:
+        while self._turn:  # another who waited here may have begun a turn
+            self.stop()
             await asyncio.wait([self._turn])
 
     async def _take_turn(
