@@ -154,6 +154,19 @@ async def test_two_requests_that_wait_for_one_stop_do_not_run_together():
 
 
 @played
+async def test_a_message_of_a_chat_that_was_left_changes_nothing_in_the_open_one():
+    bench = Bench()
+    await bench.say("One")
+    await bench.say("Two")
+    left = bench.talk.chat
+    bench.talk.open(Chat())
+    for entry in left.path:
+        with pytest.raises(Problem, match="not in the open chat"):
+            await bench.talk.edit(entry, "Changed")
+    assert (bench.talk.chat.leaf, bench.talk.chat.entries) == (None, {})
+
+
+@played
 async def test_a_prefix_and_examples_reach_the_model():
     bench = Bench([" is red."])
     bench.talk.configure(Setup(examples=(("Sky?", "Blue."), ("half", "")), prefix="It"))

@@ -14,6 +14,7 @@ from tertulia.chats.answer import Answer
 from tertulia.chats.chat import Chat, Entry
 from tertulia.chats.memory import Memory
 from tertulia.chats.setup import Setup
+from tertulia.errors import Problem
 from tertulia.progress import Progress
 from tertulia.session.errors import NoModelError, SessionError
 from tertulia.session.messages import Media, user
@@ -76,7 +77,7 @@ class Talk:
 
     async def edit(self, entry: Entry, text: str) -> None:
         """Change a message, beside its old form. A user's message is then answered."""
-        await self._halt()
+        await self._halt(entry)
         if entry.role == "user":
             await self._take_turn(entry.parent, text, entry.images)
         else:
@@ -85,17 +86,17 @@ class Talk:
             self.look_ahead()
 
     async def regenerate(self, reply: Entry) -> None:
-        await self._halt()
+        await self._halt(reply)
         await self._take_turn(reply.parent)
 
     async def branch(self, entry: Entry) -> None:
         """End the path at an entry; what followed it is kept as an alternative."""
-        await self._halt()
+        await self._halt(entry)
         self.chat.rewind(entry.id)
         self.look_ahead()
 
     async def follow(self, entry: Entry) -> None:
-        await self._halt()
+        await self._halt(entry)
         self.chat.follow(entry)
         self.look_ahead()
 
@@ -109,10 +110,15 @@ class Talk:
         if not self.busy and (self._looking is None or self._looking.done()):
             self._looking = tasks.spawn(self._look_ahead())
 
-    async def _halt(self) -> None:
-        while self._turn:  # another who waited here may have begun a turn
+    async def _halt(self, entry: Entry) -> None:
+        """End any turn, before a change at an entry. A dialog may have outlived its chat."""
+        chat = self.chat
+        belongs = entry.id in chat.entries or entry.parent in chat.entries
+        while belongs and self._turn:  # another who waited here may have begun a turn
             self.stop()
             await asyncio.wait([self._turn])
+        if not belongs or chat is not self.chat:
+            raise Problem("playground.other_chat")
 
     async def _take_turn(
         self,
