@@ -5,8 +5,9 @@ import re
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from tertulia.chats import backup, formats, migrations, search, transcript
 from tertulia.chats.chat import Call, Chat, Entry
@@ -172,10 +173,34 @@ def test_markdown_keeps_each_message_in_its_place():
     chat.add(Entry("assistant", "<b>", state="stopped"))
     assert transcript.markdown(chat, "*A*").splitlines() == [
         *(r"# \*A\*", "", "## You", ""),
-        *(r"> \<img src=x> !\[a](http://x/) `<b>`", "> ## Assistant", "> ```html", "> <p>", ""),
+        *(r"> \<img src=x> !\[a](http://x/) `<b>`", "> ## Assistant", "> ```html", "> <p>"),
+        *("> ```", ""),
         *("## Assistant", "", r"> \<b>", "", "*This reply was not finished.*"),
     ]
     assert transcript.file_name('../a/b: "c"?', "md") == "a b c.md"
+
+
+PIECES = ["```", "````", "~~~", "`", "\n", "\n", "\n\n", "  ", "    ", "\t", "- ", "> ", "\\", "a"]
+
+
+@settings(derandomize=True, max_examples=400, deadline=None)
+@given(st.lists(st.sampled_from([*PIECES, "<img src=x>", "![a](x)"]), max_size=14).map("".join))
+@example("- ```\n  code\n  ```\n  <img src=x>")
+@example("text\n    ```\n    <img src=x>")
+@example("```\n    ```\n```\n<img src=x>")
+@example("`a\nb` <img src=x> `c")
+def test_no_exported_message_loads_an_image(said):
+    chat = Chat()
+    chat.add(Entry("assistant", said))
+    assert "<img" not in MarkdownIt().render(transcript.markdown(chat, "Title"))
+
+
+def test_exported_code_in_a_list_is_still_code():
+    chat = Chat()
+    chat.add(Entry("assistant", "1. Write:\n   ```py\n   if a < b:\n       go()\n   ```\n2. Run."))
+    page = MarkdownIt().render(transcript.markdown(chat, "Title"))
+    assert '<code class="language-py">if a &lt; b:\n    go()\n</code>' in page
+    assert '<ol start="2">' in page
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from tertulia.chats.chat import Chat, Entry
 from tertulia.i18n import t
 
 _FENCE = re.compile(r"( *)(`{3,}(?!.*`)|~{3,})")
-_ACTIVE = re.compile(r"\\.|(?<!`)`[^`|]+`(?!`)|(<|(?<=!)\[)")
+_ACTIVE = re.compile(r"\\.|(?<!`)`[^`|]+`(?!`)|([<`]|~(?=~~)|(?<=!)\[)")
 _NAME_LENGTH = 60
 
 
@@ -46,16 +46,23 @@ def _inline(text: str) -> str:
 
 
 def _quote(text: str) -> str:
-    lines, fence, indent = [], "", ""
-    for line in re.split(r"\r\n|[\r\n]", text):
-        if fence and line.strip() and not line.startswith(indent):
-            fence = ""  # the list item that held the code has ended
-        if fence:
-            closes = line.strip().startswith(fence) and not line.strip().strip(fence[0])
-            fence = "" if closes else fence
-        elif opening := _FENCE.match(line):
-            indent, fence = opening.groups()
-        else:
-            line = _ACTIVE.sub(lambda found: f"\\{found[1]}" if found[1] else found[0], line)
-        lines.append(f"> {line}" if line else ">")
-    return "\n".join(lines)
+    return "\n".join(f"> {line}" if line else ">" for line in _harmless(text))
+
+
+def _harmless(text: str) -> Iterator[str]:
+    """A block of code moves to the margin, the one place where every reader sees its fence."""
+    lines = iter(re.split(r"\r\n|[\r\n]", text))
+    for line in lines:
+        if not (opening := _FENCE.match(line)):
+            yield _ACTIVE.sub(lambda found: f"\\{found[1]}" if found[1] else found[0], line)
+            continue
+        indent, fence = opening.groups()
+        closing = re.compile(rf" {{0,{len(indent) + 3}}}{fence}{fence[0]}*\s*")
+        code = []
+        for row in lines:
+            if closing.fullmatch(row):
+                break
+            code.append(row.removeprefix(indent))
+        longer = fence[0] + max(re.findall(f"{fence[0]}*", "\n".join(code)), key=len)
+        fence = max(fence, longer)
+        yield from (f"{fence}{line[opening.end() :]}", *code, fence)
