@@ -14,7 +14,7 @@ from tertulia.chats import backup, desk, formats, keeper, migrations
 from tertulia.chats.archive import Archive
 from tertulia.chats.chat import Chat, Entry
 from tertulia.chats.desk import Desk
-from tertulia.chats.record import Record
+from tertulia.chats.record import Record, merge
 from tertulia.chats.saving import ChatKind
 from tertulia.errors import Problem
 from tertulia.signals import Signal
@@ -297,3 +297,10 @@ async def test_search_needs_every_term_in_the_name_or_on_any_page():
     assert await found("again 東京") == await found("parent") == []
     _, snippet = await tab.archive.passage((await tab.archive.search("たわー"))[0])
     assert (snippet.before, snippet.match) == ("then to 東京", "タワー")
+
+
+def test_a_merge_keeps_the_unsent_draft_and_its_images():
+    unsent = {"draft": "Look", "images": [{"mime": "image/jpeg", "data": "AA=="}]}
+    ours = Record("a", "chat", updated=1, state=unsent)
+    theirs = Record("a", "chat", updated=2, state={"draft": "", "images": [], "leaf": None})
+    assert merge(ours, theirs).state == unsent | {"leaf": None}

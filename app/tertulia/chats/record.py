@@ -64,6 +64,7 @@ def merge(ours: Record, theirs: Record) -> Record:
         if later is theirs or item["id"] not in items:
             items[item["id"]] = item
     title, state = later.title or earlier.title, later.state
-    if ours.state.get("draft") and not state.get("draft"):
-        state = state | {"draft": ours.state["draft"]}
+    for unsent in ("draft", "images"):
+        if ours.state.get(unsent) and not state.get(unsent):
+            state = state | {unsent: ours.state[unsent]}
     return Record(ours.id, ours.kind, title, ours.created, later.updated, state, [*items.values()])
