@@ -83,7 +83,12 @@ class WllamaRuntime:
     ) -> None:
         # A restarted worker has a marker of its own.
         text = prompt.text.replace(self.marker, self.worker.marker) if prompt.media else prompt.text
-        await self.worker.request(Prompt(text, prompt.media), options, on_chunk)
+        try:
+            await self.worker.request(Prompt(text, prompt.media), options, on_chunk)
+        except OperationError as error:
+            if self._restart:
+                raise
+            raise InvalidStateError("engine.closed") from error
 
     async def _refused_size(self, prompt: Prompt) -> int:
         await self._revive()
