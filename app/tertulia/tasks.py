@@ -19,6 +19,11 @@ def spawn(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     return task
 
 
+def ignore_failure(future: asyncio.Future[Any]) -> None:
+    """For work whose result may never be asked for, which asyncio would report as lost."""
+    future.add_done_callback(lambda done: done.cancelled() or done.exception())
+
+
 def _finished(task: asyncio.Task[Any]) -> None:
     _running.discard(task)
     if not task.cancelled() and (error := task.exception()):

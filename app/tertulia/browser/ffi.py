@@ -10,6 +10,7 @@ import js
 from pyodide.ffi import JsException, create_proxy, jsnull
 from pyodide.ffi import to_js as _to_js
 
+from tertulia import tasks
 from tertulia.browser import site
 
 __all__ = ["Js", "JsException", "js"]
@@ -76,7 +77,7 @@ async def abortable(start: Callable[[Js], Awaitable[Js]]) -> Js:
         await asyncio.wait([work])
     except asyncio.CancelledError:
         controller.abort()
-        work.add_done_callback(lambda done: done.cancelled() or done.exception())
+        tasks.ignore_failure(work)
         await asyncio.wait([work])
         raise
     return work.result()

@@ -9,6 +9,7 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
+from tertulia import tasks
 from tertulia.browser.ffi import Js, JsException, js
 from tertulia.browser.images import encode_bitmap
 from tertulia.dropin import idl
@@ -150,7 +151,7 @@ def read(drafts: list[Draft], options: SessionOptions) -> "asyncio.Future[list[M
 
 def _heard(future: asyncio.Future[list[Message]]) -> asyncio.Future[list[Message]]:
     """An aborted call never awaits its input, and asyncio would report the fault as lost."""
-    future.add_done_callback(lambda done: done.cancelled() or done.exception())
+    tasks.ignore_failure(future)
     return future
 
 

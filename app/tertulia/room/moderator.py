@@ -185,7 +185,7 @@ class Moderator:
         """A pause, as when the tab is hidden, must not break off a model's download."""
         if self._opening is None or self._opening.done():
             self._opening = asyncio.ensure_future(self._engine())
-            self._opening.add_done_callback(lambda done: done.cancelled() or done.exception())
+            tasks.ignore_failure(self._opening)
         await asyncio.wait([self._opening])
         return self._opening.result()
 

@@ -9,6 +9,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from tertulia import tasks
 from tertulia.room.lines import Line
 from tertulia.room.prompts import Script
 from tertulia.session.messages import Message, assistant
@@ -92,7 +93,7 @@ class Seat:
         finally:
             if not reply.done():
                 reply.cancel()
-                reply.add_done_callback(lambda done: done.cancelled() or done.exception())
+                tasks.ignore_failure(reply)
             trial.destroy()
         return written
 
