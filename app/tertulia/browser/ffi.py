@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import js
@@ -78,7 +78,9 @@ async def abortable(start: Callable[[Js], Awaitable[Js]]) -> Js:
     except asyncio.CancelledError:
         controller.abort()
         tasks.ignore_failure(work)
-        await asyncio.wait([work])
+        while not work.done():  # a second cancel must not free what the work still uses
+            with suppress(asyncio.CancelledError):
+                await asyncio.wait([work])
         raise
     return work.result()
 
