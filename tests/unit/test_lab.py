@@ -19,6 +19,7 @@ from tertulia.lab import exports, inputs, report, speed
 from tertulia.lab.checks import Checks
 from tertulia.lab.compare import Column, Comparison
 from tertulia.lab.inputs import Case
+from tertulia.models.catalog import NATIVE_LANGUAGES
 from tertulia.models.device import Device
 from tertulia.models.store import Space
 
@@ -200,7 +201,7 @@ def test_the_speed_test_reports_every_measure_from_prompts_that_no_cache_holds()
 
 def test_the_report_fails_only_what_is_wrong_and_says_how_to_fix_it():
     native = report.Native(
-        dict.fromkeys(report.LANGUAGES, "available"),
+        dict.fromkeys(NATIVE_LANGUAGES, "available"),
         dict.fromkeys(report.INPUT_TYPES, "available"),
         frozenset(report.MEMBERS + report.CONTEXT_MEMBERS),
         9216,

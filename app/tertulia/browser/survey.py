@@ -8,6 +8,7 @@ from tertulia.browser.device import probe
 from tertulia.browser.ffi import Js, JsException, js
 from tertulia.lab import report
 from tertulia.lab.report import Facts, Native
+from tertulia.models.catalog import NATIVE_LANGUAGES
 from tertulia.models.store import Space
 
 _PATIENCE_SECONDS = 10
@@ -37,7 +38,7 @@ async def _native(api: Js) -> Native:
         expected = [{"type": "text", "languages": [tag]}]
         return {"expectedInputs": expected, "expectedOutputs": expected}
 
-    asked = {tag: speaking(tag) for tag in report.LANGUAGES}
+    asked = {tag: speaking(tag) for tag in NATIVE_LANGUAGES}
     asked |= {kind: {"expectedInputs": [{"type": kind}], **_ENGLISH} for kind in report.INPUT_TYPES}
     answers = await asyncio.gather(*(_availability(api, options) for options in asked.values()))
     states = dict(zip(asked, answers, strict=True))
@@ -48,7 +49,7 @@ async def _native(api: Js) -> Native:
         session.destroy()
     names = report.MEMBERS + report.CONTEXT_MEMBERS + report.EXTRA_MEMBERS
     return Native(
-        {tag: states[tag] for tag in report.LANGUAGES},
+        {tag: states[tag] for tag in NATIVE_LANGUAGES},
         {kind: states[kind] for kind in report.INPUT_TYPES},
         frozenset(name for name in names if any(js.Reflect.has(h, name) for h in holders)),
         window,

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Literal
 
 from tertulia.browser.device import probe
 from tertulia.engines import native
-from tertulia.engines.native import NATIVE, NativeEngine
+from tertulia.engines.native import NativeEngine
+from tertulia.models.catalog import NATIVE
 from tertulia.models.settings import ModelSettings
 from tertulia.models.shelf import Shelf
 from tertulia.preferences import Preferences

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from tertulia.browser import ffi
 from tertulia.browser.ffi import Js, JsException, js
 from tertulia.i18n import t
+from tertulia.models.catalog import NATIVE, NATIVE_LANGUAGES
 from tertulia.session import errors
 from tertulia.session.messages import Media, Messages
 from tertulia.session.options import Expected, Pattern, PromptOptions, SessionOptions
@@ -27,8 +28,6 @@ from tertulia.session.protocol import (
 from tertulia.session.stopwatch import Stopwatch
 from tertulia.signals import Signal
 
-NATIVE = "native"
-LANGUAGES = ("en", "es", "ja", "de", "fr")
 ECHO = "On-device model is not available in Chromium"
 """How replies begin in builds of Chromium that have the API and no model."""
 
@@ -50,7 +49,7 @@ async def availability(options: SessionOptions = _PLAIN) -> Availability | Liter
 
 class NativeEngine:
     def __init__(self, abilities: frozenset[Ability], *, allow_echo: bool) -> None:
-        self.info = EngineInfo(NATIVE, t("engine.native"), "native", 0, LANGUAGES, abilities)
+        self.info = EngineInfo(NATIVE, t("engine.native"), "native", 0, NATIVE_LANGUAGES, abilities)
         self.echoed: Signal[[]] = Signal()
         self.allow_echo = allow_echo
 

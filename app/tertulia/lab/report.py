@@ -10,7 +10,6 @@ from tertulia.i18n import Label, size, t
 from tertulia.models.device import Device
 from tertulia.models.store import Space
 
-LANGUAGES = ("en", "es", "ja", "de", "fr")
 INPUT_TYPES = ("text", "image", "audio")
 MEMBERS = ("availability", "create", "prompt", "promptStreaming", "append", "clone", "destroy")
 CONTEXT_MEMBERS = ("measureContextUsage", "contextUsage", "contextWindow", "oncontextoverflow")

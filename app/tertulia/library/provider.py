@@ -15,8 +15,8 @@ from tertulia.browser.storage import LocalPreferences
 from tertulia.browser.weights import create_shelf
 from tertulia.engines import native
 from tertulia.engines.host import Host
-from tertulia.engines.native import NATIVE, NativeEngine
-from tertulia.models.catalog import STARTER
+from tertulia.engines.native import NativeEngine
+from tertulia.models.catalog import NATIVE, STARTER
 from tertulia.session import checks
 from tertulia.session.errors import NoModelError, NotSupportedError, OutOfRangeError
 from tertulia.session.messages import user

@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 HUB = "https://huggingface.co"
 STARTER, NATIVE = "starter", "native"
+NATIVE_LANGUAGES = ("en", "es", "ja", "de", "fr")
 
 _Forms = Mapping[str, type | str]
 """For each key of a table, its value's type or the pattern of its text."""

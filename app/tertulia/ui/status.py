@@ -4,9 +4,9 @@ from tertulia import tasks
 from tertulia.browser import frames
 from tertulia.browser.dom import el, fill, find, update
 from tertulia.browser.ffi import Js
-from tertulia.engines.native import NATIVE
 from tertulia.errors import Problem
 from tertulia.i18n import Label, t
+from tertulia.models.catalog import NATIVE
 from tertulia.progress import Progress
 from tertulia.session.protocol import EngineInfo
 from tertulia.ui.app import App

@@ -4,9 +4,10 @@ from tertulia import tasks
 from tertulia.browser.device import probe
 from tertulia.browser.dom import Event, el, fill
 from tertulia.browser.ffi import Js
-from tertulia.engines.native import NATIVE, NativeEngine
+from tertulia.engines.native import NativeEngine
 from tertulia.errors import Problem
 from tertulia.i18n import size, t
+from tertulia.models.catalog import NATIVE
 from tertulia.models.choices import Choice, rate
 from tertulia.session.protocol import Engine
 from tertulia.ui import kit

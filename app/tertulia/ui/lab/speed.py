@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 from tertulia.browser.dom import el, fill
 from tertulia.browser.ffi import Js
-from tertulia.engines.native import NATIVE
 from tertulia.errors import explain
 from tertulia.i18n import Label, number, t
 from tertulia.lab import speed
 from tertulia.lab.speed import MEASURES, Measure
+from tertulia.models.catalog import NATIVE
 from tertulia.session.protocol import Engine
 from tertulia.ui.app import App
 from tertulia.ui.lab.chooser import Chooser, open_engine
