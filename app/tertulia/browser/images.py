@@ -1,4 +1,4 @@
-"""A picture from a file, as a model can take it."""
+"""A picture from a file: as a model can take it, or as a small square copy."""
 
 from tertulia.browser import ffi
 from tertulia.browser.ffi import Js, JsException, js
@@ -8,6 +8,7 @@ from tertulia.session.messages import Media
 
 MAX_BYTES = 50_000_000
 _LONGEST_SIDE = 1024  # models see no finer, and every pixel costs time
+_THUMBNAIL_SIDE = 160
 
 
 async def read_image(file: Js) -> Media:
@@ -33,3 +34,20 @@ async def encode_bitmap(image: Js) -> Media:
     image.close()
     encoded = await canvas.convertToBlob(type="image/jpeg", quality=0.92)
     return Media("image", "image/jpeg", await ffi.read(encoded))
+
+
+async def thumbnail(file: Js) -> bytes:
+    """A PNG of the top of a picture, where faces are. Empty if the file is no picture."""
+    try:
+        image = await js.createImageBitmap(file)
+    except JsException:
+        return b""
+    side = min(image.width, image.height)
+    canvas = js.OffscreenCanvas.new(_THUMBNAIL_SIDE, _THUMBNAIL_SIDE)
+    pen = canvas.getContext("2d")
+    pen.imageSmoothingQuality = "high"
+    pen.drawImage(
+        image, (image.width - side) / 2, 0, side, side, 0, 0, _THUMBNAIL_SIDE, _THUMBNAIL_SIDE
+    )
+    image.close()
+    return await ffi.read(await canvas.convertToBlob())

@@ -7,7 +7,7 @@ from dataclasses import replace
 from tertulia.browser import ffi, transfer
 from tertulia.browser.dom import Event, el, fill
 from tertulia.browser.ffi import Js
-from tertulia.browser.thumbnail import thumbnail
+from tertulia.browser.images import thumbnail
 from tertulia.chats.transcript import file_name
 from tertulia.errors import Problem
 from tertulia.i18n import t
