@@ -189,6 +189,7 @@ PIECES = ["```", "````", "~~~", "`", "\n", "\n", "\n\n", "  ", "    ", "\t", "- 
 @example("text\n    ```\n    <img src=x>")
 @example("```\n    ```\n```\n<img src=x>")
 @example("`a\nb` <img src=x> `c")
+@example("[a](`) <img src=x> `")
 def test_no_exported_message_loads_an_image(said):
     chat = Chat()
     chat.add(Entry("assistant", said))

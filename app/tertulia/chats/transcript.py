@@ -11,7 +11,9 @@ from tertulia.chats.chat import Chat, Entry
 from tertulia.i18n import t
 
 _FENCE = re.compile(r"( *)(`{3,}(?!.*`)|~{3,})")
-_ACTIVE = re.compile(r"\\.|(?<!`)`[^`|]+`(?!`)|([<`]|~(?=~~)|(?<=!)\[)")
+# A link's address can swallow a backtick, so what follows a closing bracket is not surely code.
+_SPAN = r"(?<!`)`(?![^`)\]]*[)\]][^`]*(?:<|!\[))[^`|]+`(?!`)"
+_ACTIVE = re.compile(rf"\\.|{_SPAN}|([<`]|~(?=~~)|(?<=!)\[)")
 _NAME_LENGTH = 60
 
 
