@@ -48,10 +48,15 @@ def t(key: str, /, **fields: object) -> Label:
     text = _catalog(_language, area)[name]
     if isinstance(text, dict):
         text = text["one" if fields["count"] == 1 else "other"]
-    shown = {k: number(v) if type(v) is int else v for k, v in fields.items()}
-    label = Label(text.format_map(shown))
+    label = Label(text.format_map({name: _shown(value) for name, value in fields.items()}))
     label.key, label.fields = key, fields
     return label
+
+
+def _shown(value: object) -> object:
+    if type(value) is float:
+        return number(value, 2 if value < 10 else 1)
+    return number(value) if type(value) is int else value
 
 
 def number(value: float, digits: int = 0) -> str:

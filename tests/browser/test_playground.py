@@ -287,3 +287,27 @@ def test_the_language_switch_translates_in_place(chat):
     expect(chat.page.locator("html")).to_have_attribute("lang", "ja")
     chat.page.locator("#language").select_option("en")
     assert chat.texts() == ["Hello", "Scripted reply 1."]
+
+
+def test_a_slip_of_the_hand_loses_nothing(chat):
+    chat.box.fill("My own letter")
+    expect(chat.button("Rewrite a letter")).to_be_hidden()
+    chat.app.script(delay=200)
+    chat.button("Send").dblclick(delay=60)
+    expect(chat.replies).to_contain_text("tokens/s")
+    editor = chat.page.get_by_role("textbox", name="New text")
+    chat.button("Edit").last.click()
+    editor.fill("Half an edit")
+    editor.press("Escape")
+    chat.button("Edit").last.click()
+    expect(editor).to_have_value("Half an edit")
+    editor.press("Escape")
+
+    chat.button("Temporary chat").click()
+    chat.button("Extract JSON").click()
+    chat.button("Response constraint is on").click()
+    chat.box.fill("Secret")
+    chat.new()
+    chat.button("Undo").click()
+    expect(chat.box).to_have_value("Secret")
+    expect(chat.button("Response constraint is on")).to_be_hidden()

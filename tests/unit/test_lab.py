@@ -156,7 +156,7 @@ def test_models_take_turns_and_a_failure_costs_only_its_own_place():
     comparison, open_engine = compare(engines, CASES, Setup("Be brief.", prefix="A:"))
     asyncio.run(comparison.run(open_engine))
     assert [(c.passed, c.checked) for c in comparison.columns] == [(1, 2), (0, 0), (1, 2)]
-    assert comparison.done == comparison.total == 6
+    assert (comparison.done, comparison.total) == (4, 6)
     second = good.model.runtime.prompts[1]
     assert "Be brief." in second and "2+2" not in second
     data = json.loads(exports.as_json(comparison))

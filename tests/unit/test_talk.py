@@ -252,3 +252,15 @@ def test_a_set_up_survives_its_link(text, example, seed):
 def test_a_damaged_or_newer_link_is_refused(ending):
     with pytest.raises(Problem, match="link"):
         link.from_fragment(link.START + ending)
+
+
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [
+        ('{"name": "string", "age": "number"}', "no keyword"),
+        ('{"type": "strng"}', "string, number"),
+    ],
+)
+def test_a_beginners_schema_is_told_what_is_wrong(typed, said):
+    with pytest.raises(Problem, match=said):
+        Setup(constraint=typed).check_constraint(enforced=True)

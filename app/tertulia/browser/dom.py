@@ -36,6 +36,11 @@ class Event:
         """The nearest `data_key`, on the target or around it."""
         return str(self.target.closest("[data-key]").getAttribute("data-key"))
 
+    @property
+    def repeated(self) -> bool:
+        """The second click of a double click, which must not undo what the first one did."""
+        return bool(self.native.detail > 1)
+
 
 Handler = Callable[[Event], object]
 """May be async. What it raises is shown in the page's alert."""

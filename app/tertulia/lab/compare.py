@@ -72,11 +72,12 @@ class Comparison:
 
     @property
     def done(self) -> int:
-        return sum(len(self.cases if c.failure else c.outcomes) for c in self.columns)
+        return sum(len(column.outcomes) for column in self.columns)
 
     async def run(self, open_engine: Callable[[str], Awaitable[Engine]]) -> None:
         """`open_engine` is asked before each input, so it can replace an engine that crashed."""
         for column in self.columns:
+            column.failure = None  # a second run tries again
             while not column.failure and len(column.outcomes) < len(self.cases):
                 try:
                     engine = await open_engine(column.id)

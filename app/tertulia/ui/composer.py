@@ -29,6 +29,7 @@ class Composer:
         self.send_button: Js = find("[type=submit]", self.root)
         self.send_button.disabled = False
         update(self.root, on_submit=self._submit)
+        update(self.send_button, on_click=_only_once)
         update(self.box, on_keydown=self._key, on_input=self._input)
 
     @property
@@ -51,6 +52,11 @@ class Composer:
 
     def _input(self, _event: Event) -> None:
         self._on_input(self.text)
+
+
+def _only_once(event: Event) -> None:
+    if event.repeated:
+        event.native.preventDefault()
 
 
 def _form() -> Js:

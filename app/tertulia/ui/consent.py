@@ -38,7 +38,7 @@ async def ask(app: App, languages: Sequence[str] = (), failure: Problem | None =
         native_note = el("p.hint", facts.native_state(native))
 
     # A failure may interrupt someone who is typing, and their Enter must not consent to anything.
-    buttons = [(_RETRY, t("shell.retry"), "primary")] if failure else []
+    buttons = [(_RETRY, t("shell.retry"), "")] if failure else []
     group = el("fieldset.options", options, aria_label=t("models.model"), hidden=not options)
     if options:
         first_input = find("input", group)

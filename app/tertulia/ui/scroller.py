@@ -104,7 +104,7 @@ class Scroller(Generic[T]):
         self._top = self.viewport.scrollTop
 
     def _stick(self) -> None:
-        if self._following and self.viewport.isConnected:
+        if self._following and self._end and self.viewport.isConnected:
             if self._scrolled_up():  # its scroll event is still on the way
                 self._set_following(False)
                 return

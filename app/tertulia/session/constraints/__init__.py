@@ -102,6 +102,8 @@ def parse(text: str) -> Constraint:
         raise Problem("constraints.bad_json", line=error.lineno, column=error.colno) from None
     except ValueError:
         raise Problem("constraints.not_data") from None
+    if source and not schema.has_keyword(source):
+        raise Problem("constraints.no_keyword")
     return source
 
 

@@ -72,6 +72,11 @@ ANYTHING = Schema()
 NEVER = Schema({"enum": []})
 
 
+def has_keyword(source: dict[str, Any]) -> bool:
+    known = (*_ONE, *_LISTS, *_MAPS, *_UNREAD, *_VALUES, "$ref")
+    return any(name in known for name in _modernised(source))
+
+
 def _modernised(source: dict[str, Any]) -> dict[str, Any]:
     found = dict(source)
     if isinstance(found.get("type"), str):
@@ -125,6 +130,8 @@ class _Reader:
                 keywords[name] = {k: self._schema(v, f"{here}/{k}") for k, v in value.items()}
             elif name in _VALUES and _VALUES[name](value):
                 keywords[name] = int(value) if name in _COUNTS else value
+            elif name == "type":
+                raise NotSupportedError("constraints.bad_type", path=here, known=", ".join(TYPES))
             elif name in _VALUES or name in _LISTS or name in _MAPS:
                 raise NotSupportedError("constraints.bad_value", path=here)
         if "$ref" in source:

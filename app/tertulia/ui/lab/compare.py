@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from tertulia.browser import dom
 from tertulia.browser.dom import Event, el
 from tertulia.browser.ffi import JsException, js
 from tertulia.errors import Problem
@@ -53,6 +54,7 @@ class CompareTab:
             self._results.root,
         )
         runner.changed.connect(self._offer_to_continue)
+        dom.listen(js.window, "beforeunload", self._before_leaving)
 
     def show(self) -> None:
         self._setup.show()
@@ -81,6 +83,11 @@ class CompareTab:
     def _on_advance(self, _column: Column | None = None) -> None:
         assert self._comparison
         self._controls.advance(self._comparison.done, self._comparison.total)
+
+    def _before_leaving(self, event: Event) -> None:
+        """A comparison is not stored, so the browser asks before it is lost."""
+        if self._comparison or self._inputs.typed:
+            event.native.preventDefault()
 
     def _on_continue(self, _event: Event) -> None:
         self._runner.start(self._go_on)

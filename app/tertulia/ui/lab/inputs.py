@@ -27,6 +27,10 @@ class Inputs:
         picker = el("div.row", self._pick, el("span.hint", t("lab.file_hint")), self._file)
         self.root = el("div.stack", self._typed, self._loaded, picker)
 
+    @property
+    def typed(self) -> bool:
+        return bool(self._box.value.strip())
+
     def cases(self) -> list[Case]:
         if self._table is None:
             return inputs.typed(self._box.value)

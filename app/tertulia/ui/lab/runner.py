@@ -56,8 +56,10 @@ class Controls:
         if focused:
             coming.focus()
 
-    def _on_run(self, _event: Event) -> None:
-        self._runner.start(self._job)
+    def _on_run(self, event: Event) -> None:
+        if not event.repeated:
+            self._runner.start(self._job)
 
-    def _on_stop(self, _event: Event) -> None:
-        self._runner.stop()
+    def _on_stop(self, event: Event) -> None:
+        if not event.repeated:
+            self._runner.stop()

@@ -19,6 +19,11 @@ def buttons(on_click: Handler) -> Js:
     return el("div.suggestions", choices)
 
 
+def may_replace(draft: str) -> bool:
+    """Never the person's own words."""
+    return not draft.strip() or any(draft == t(f"playground.try_{name}_text") for name in _SYMBOLS)
+
+
 def chosen(event: Event, setup: Setup) -> tuple[str, Setup]:
     """The draft and the set-up for the button that was pressed."""
     name, schema = event.target.value, EXAMPLE_CONSTRAINTS["contact"]

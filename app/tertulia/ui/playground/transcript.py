@@ -12,7 +12,7 @@ from tertulia.browser.ffi import Js
 from tertulia.browser.markdown import Markdown
 from tertulia.chats.chat import Entry
 from tertulia.chats.talk import Talk
-from tertulia.i18n import number, t
+from tertulia.i18n import t
 from tertulia.session.messages import Media
 from tertulia.ui import kit, prose
 from tertulia.ui.app import App
@@ -37,6 +37,8 @@ class Transcript:
         self._markdown: Markdown | None = None
         self._loading: asyncio.Task[None] | None = None
         self._forgotten: set[str] = set()
+        self._unsaved: dict[str, str] = {}
+        """Edits that were left, by entry: a stray Escape must not lose one."""
         self._live: Entry | None = None
         self._stream: prose.Stream | None = None
         self._drawn_calls = self._drawn_thought = 0
@@ -154,8 +156,8 @@ class Transcript:
         )
         timing = entry.first_token > 0 and el(
             "span.timing",
-            t("playground.first_token", seconds=number(entry.first_token, 2)),
-            entry.speed > 0 and [" · ", t("playground.speed", speed=number(entry.speed, 1))],
+            t("playground.first_token", seconds=entry.first_token),
+            entry.speed > 0 and [" · ", t("playground.speed", speed=entry.speed)],
             title=entry.model,
         )
         state = entry.state != "whole" and el("span.badge.warn", t(f"playground.{entry.state}"))
@@ -212,12 +214,14 @@ class Transcript:
     async def _edit(self, event: Event) -> None:
         entry = self._entry(event)
         box = el("textarea", rows=8, required=not entry.images, autofocus=True)
-        box.value = entry.text
+        box.value = self._unsaved.pop(entry.id, entry.text)
         action = t("playground.resend") if entry.role == "user" else t("playground.save")
         body = kit.field(t("playground.new_text"), box, t("playground.edit_hint"))
         buttons = [("save", action, "primary"), ("", t("shell.cancel"), "")]
         if await kit.dialog(t("playground.edit"), body, buttons=buttons):
             await self._perform(lambda: self._talk.edit(entry, box.value))
+        else:
+            self._unsaved[entry.id] = box.value
 
     async def _regenerate(self, event: Event) -> None:
         entry = self._entry(event)

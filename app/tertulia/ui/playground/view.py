@@ -51,6 +51,8 @@ class View:
         )
         self._later = kit.button(t("playground.later"), self._show_later, kind="small")
         self._temporary = el("span.badge.accent", t("playground.temporary"))
+        self._suggestions = suggestions.buttons(self._suggest)
+        self._constrained = kit.button(t("playground.constrained"), self._release, "x", "small")
         self._assemble()
         talk.chat.update(draft=self._composer.text, setup=Setup(self._system.value))
         self._watch(talk.chat)
@@ -78,6 +80,9 @@ class View:
             session.anticipate(None)
 
     def open(self, chat: Chat) -> None:
+        left = self.current
+        if left.temporary and (left.entries or left.draft) and left is not chat:
+            self._app.toast(t("playground.temporary_closed"), undo=lambda: self.open(left))
         self.current.changed.disconnect(self._draw_chat)
         self.current.entry_changed.disconnect(self._transcript.entry_changed)
         self._talk.open(chat)
@@ -108,13 +113,14 @@ class View:
         update(self._stop, aria_label=t("shell.stop"), hidden=True)
         update(self._toggle, aria_expanded="false")
         self._system.after(self._toggle)
-        self._welcome.append(suggestions.buttons(self._suggest))
+        self._welcome.append(self._suggestions)
         self._welcome.after(self._transcript.scroller.root)
         form = self._composer.root
         form.prepend(*self._attachments.controls)
         form.append(self._stop)
         form.before(self._reading.root, self._attachments.root)
-        form.after(el("div.dock-notes", self._temporary, self._later, self._meter.root))
+        notes = (self._temporary, self._constrained, self._later, self._meter.root)
+        form.after(el("div.dock-notes", notes))
 
     def _draw_chat(self) -> None:
         chat = self.current
@@ -132,7 +138,9 @@ class View:
     def _draw(self) -> None:
         talk, chat = self._talk, self.current
         self._welcome.hidden = bool(chat.path)
+        self._suggestions.inert = bool(chat.path) or not suggestions.may_replace(chat.draft)
         self._temporary.hidden = not chat.temporary
+        self._constrained.hidden = not chat.setup.constraint.strip()
         self._later.hidden = not chat.children(chat.leaf)
         if self._stop.hidden == talk.busy:
             focused = dom.document.activeElement in (self._stop, self._composer.send_button)
@@ -184,10 +192,23 @@ class View:
         self._talk.write(draft)
         self._composer.box.focus()
 
+    def _release(self, _event: Event) -> None:
+        chat, constraint = self.current, self.current.setup.constraint
+
+        def constrain(text: str) -> None:
+            if chat is self.current:
+                self._talk.configure(replace(chat.setup, constraint=text))
+
+        constrain("")
+        self._app.toast(t("playground.released"), undo=lambda: constrain(constraint))
+        self._composer.box.focus()
+
     def _on_system(self, _event: Event) -> None:
         self._talk.configure(replace(self.current.setup, system=self._system.value))
 
-    def _on_stop(self, _event: Event) -> None:
+    def _on_stop(self, event: Event) -> None:
+        if event.repeated:
+            return
         self._talk.stop()
         self._stop.hidden, self._composer.send_button.hidden = True, False
         self._composer.box.focus()

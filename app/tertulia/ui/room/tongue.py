@@ -43,8 +43,9 @@ class Tongue:
             and kit.button(t("room.use_english"), self._to_english, kind="small"),
         )
 
-    def _use(self, event: Event) -> None:
+    async def _use(self, event: Event) -> None:
         self._app.host.select(event.key)
+        await self._app.engine([self._rooms.current.language])
 
     def _to_english(self, _event: Event) -> None:
         self._rooms.new(self._rooms.current.cast, "en")

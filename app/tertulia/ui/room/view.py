@@ -120,7 +120,9 @@ class View:
             if focused:
                 self._play.focus()
 
-    def _toggle(self, _event: Event) -> None:
+    def _toggle(self, event: Event) -> None:
+        if event.repeated:
+            return
         if self.moderator.running:
             self.moderator.pause()
         else:

@@ -143,7 +143,11 @@ class SetupPanel:
     def _on_constraint(self, event: Event) -> None:
         self._change(constraint=event.target.value)
 
-    def _on_preset(self, event: Event) -> None:
+    async def _on_preset(self, event: Event) -> None:
+        if self._setup().constraint.strip() not in ("", *EXAMPLE_CONSTRAINTS.values()):
+            question = t("setup.constraint"), t("setup.replace_question"), t("setup.replace")
+            if not await kit.confirm(*question):
+                return
         self._change(constraint=EXAMPLE_CONSTRAINTS[event.target.value], redraw=True)
 
     def _on_prefix(self, event: Event) -> None:
