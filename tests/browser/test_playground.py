@@ -244,6 +244,7 @@ def test_the_set_up_reaches_the_model_and_travels_in_a_link(chat, open_app):
     expect(page.get_by_role("spinbutton", name="Seed")).to_be_disabled()
     expect(page.get_by_text("ignores the disabled settings")).to_be_visible()
     chat.button("List").click()
+    chat.button("Replace").click()
     page.get_by_role("textbox", name="Reply prefix").fill("[")
     chat.button("Add an example").click()
     page.get_by_role("textbox", name="Example input").fill("Fruit?")

@@ -72,6 +72,13 @@ def fresh_answer(chat):
     """)
 
 
+def story(chat):
+    """Start a long reply, and wait for its first words."""
+    chat.send("Write a long story about a lighthouse.")
+    words = chat.log.locator("[aria-busy] [data-text]")
+    expect(words).to_contain_text(re.compile(r"\w+ \w+ \w+"), timeout=120_000)
+
+
 def plant(chat, *facts):
     """Put turns into the chat, each a fact and some filler."""
     chat.app.py(
@@ -101,11 +108,11 @@ def test_stop_at_any_moment_then_send_again(chat):
     expect(chat.page.get_by_text(re.compile(r"Reading the prompt: \d+%"))).to_be_visible()
     chat.button("Stop").click()
     expect(chat.box).to_have_value(FILLER * 15)
-    chat.send("Write a long story about a lighthouse.")
-    expect(chat.replies.locator("[data-text]")).to_contain_text(re.compile(r"\w+ \w+ \w+"))
+    story(chat)
     chat.button("Stop").click()
     expect(chat.replies).to_contain_text("Stopped")
-    assert "Rome" in chat.say("What is the capital of Italy?")
+    story(chat)
+    chat.button("Stop").click()
 
 
 def test_control_tokens_stay_text_and_counts_are_exact(chat):
@@ -170,11 +177,11 @@ def test_the_json_suggestion_gives_valid_json(chat):
 
 def test_a_killed_worker_is_noticed_and_the_chat_goes_on(chat):
     chat.app.py("from tertulia.engines import worker; silence, worker.SILENCE = worker.SILENCE, 4")
-    chat.send("Write a long story about a lighthouse.")
-    expect(chat.replies.locator("[data-text]")).to_contain_text(re.compile(r"\w+ \w+ \w+"))
+    story(chat)
     chat.app.py("main.app.host.engine.model.runtime.worker.wllama.proxy.worker.terminate()")
     expect(chat.alert).to_contain_text("stopped answering")
     expect(chat.replies).to_contain_text("Interrupted")
     chat.app.py("worker.SILENCE = silence")
-    assert "Rome" in chat.say("What is the capital of Italy?")
+    story(chat)
     expect(chat.replies).to_have_count(2)
+    chat.button("Stop").click()

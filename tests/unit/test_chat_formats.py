@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from tertulia.chats import backup, formats, migrations, search, transcript
-from tertulia.chats.chat import Call, Chat, Entry
+from tertulia.chats.chat import Chat, Entry
 from tertulia.chats.setup import Setup
 from tertulia.errors import Problem
 from tertulia.room.saving import RoomKind
+from tertulia.session.messages import Call
 from tertulia.session.options import SAMPLING_MODES, Sampling
 
 TESTS = Path(__file__).parents[1]

@@ -264,3 +264,29 @@ def test_a_damaged_or_newer_link_is_refused(ending):
 def test_a_beginners_schema_is_told_what_is_wrong(typed, said):
     with pytest.raises(Problem, match=said):
         Setup(constraint=typed).check_constraint(enforced=True)
+
+
+@played
+async def test_a_system_prompt_changed_during_a_download_marks_its_break():
+    bench = Bench()
+    await bench.say("One")
+
+    async def download():
+        bench.talk.configure(Setup(system="Be kind"))
+        return bench.engine
+
+    bench.talk._engine = download
+    await bench.say("Two")
+    assert bench.read == [("system", "Be kind"), ("user", "Two")]
+
+
+@played
+async def test_a_failed_edit_waits_in_the_draft_until_it_is_retried():
+    bench = Bench(["Hi.", OperationError("engine.crashed")])
+    await bench.say("One")
+    first = bench.talk.chat.path[0]
+    with pytest.raises(OperationError):
+        await bench.talk.edit(first, "Uno")
+    assert (bench.shown[0], bench.talk.chat.draft) == (("user", "One"), "Uno")
+    await bench.talk.edit(first, "Uno")
+    assert (bench.shown[0], bench.talk.chat.draft) == (("user", "Uno"), "")

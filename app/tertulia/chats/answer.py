@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Callable
 
-from tertulia.chats.chat import Call, Chat, Entry
+from tertulia.chats.chat import Chat, Entry
 from tertulia.chats.memory import Memory
 from tertulia.session.errors import QuotaExceededError
-from tertulia.session.messages import user
+from tertulia.session.messages import Call, user
 from tertulia.session.protocol import Engine, Listener
 from tertulia.session.reasoning import Splitter
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tertulia.chats.setup import Setup
-from tertulia.session.messages import Media, Message
+from tertulia.session.messages import Call, Media, Message
 from tertulia.signals import Signal
 
 State = Literal["whole", "writing", "stopped", "window", "interrupted"]
@@ -19,15 +19,6 @@ State = Literal["whole", "writing", "stopped", "window", "interrupted"]
 
 def new_id() -> str:
     return os.urandom(8).hex()
-
-
-@dataclass(frozen=True)
-class Call:
-    """One use of a tool. `arguments` is JSON text."""
-
-    name: str
-    arguments: str
-    result: str
 
 
 @dataclass(eq=False)

@@ -9,12 +9,12 @@ import binascii
 from functools import lru_cache
 from typing import get_args
 
-from tertulia.chats.chat import Call, Chat, Entry, State
+from tertulia.chats.chat import Chat, Entry, State
 from tertulia.chats.fields import Fields, Json
 from tertulia.chats.record import Record
 from tertulia.chats.setup import Setup
 from tertulia.errors import Problem
-from tertulia.session.messages import Media
+from tertulia.session.messages import Call, Media
 from tertulia.session.options import SAMPLING_MODES, Sampling
 
 _STATES: tuple[State, ...] = get_args(State)
@@ -59,7 +59,7 @@ def entry_to_json(entry: Entry) -> Json:
         state=entry.state != "whole" and entry.state,
         thought=entry.thought,
         images=[_image_to_json(image) for image in entry.images],
-        calls=[dict(vars(call)) for call in entry.calls],
+        calls=[call._asdict() for call in entry.calls],
         model=entry.model,
         first_token=entry.first_token,
         speed=entry.speed,

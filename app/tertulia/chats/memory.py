@@ -7,7 +7,6 @@ is made anew, from as much of the history as fits. It never gets a message that 
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import astuple
 
 from tertulia.chats.chat import Entry
 from tertulia.chats.setup import Setup
@@ -123,7 +122,7 @@ class Memory:
         if calls := turn[-1].calls:
             from tertulia.session.tools import with_results
 
-            messages[:-1] = with_results(messages[:-1], map(astuple, calls))
+            messages[:-1] = with_results(messages[:-1], calls)
         return messages
 
     def _on_overflow(self) -> None:

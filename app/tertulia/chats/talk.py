@@ -21,6 +21,8 @@ from tertulia.session.messages import Media, user
 from tertulia.session.protocol import Engine
 from tertulia.signals import Signal
 
+MOST_IMAGES = 8
+
 
 class Talk:
     def __init__(
@@ -58,6 +60,10 @@ class Talk:
     def write(self, draft: str | None = None, images: tuple[Media, ...] | None = None) -> None:
         self.chat.update(draft=draft, images=images)
         self.look_ahead()
+
+    def check_room_for(self, images: int) -> None:
+        if len(self.chat.images) + images > MOST_IMAGES:
+            raise Problem("playground.too_many_images", limit=MOST_IMAGES)
 
     def configure(self, setup: Setup) -> None:
         self.chat.update(setup=setup)
@@ -132,15 +138,21 @@ class Talk:
         chat, memory = self.chat, self.memory
 
         async def attempt() -> None:
-            leaf = chat.leaf
-            verbatim = chat.setup.check_constraint(enforced=False)
+            at_end = after == chat.leaf
+            chat.setup.check_constraint(enforced=False)
             engine = await self._engine()
-            if after != leaf:
+            # A download takes long enough for the set-up to have changed.
+            verbatim = chat.setup.check_constraint(enforced=False)
+            if at_end:
+                self._mark_break()
+            leaf = chat.leaf
+            if not at_end:
                 chat.rewind(after)
             self._system, self._break = chat.setup.system.strip(), ""
             if text is not None:
                 chat.add(Entry("user", text.rstrip().lstrip("\n"), images=images))
-            if text is not None and from_draft:
+            # An edit that failed has gone to the draft as well.
+            if text is not None and (from_draft or f"{chat.draft}\n\n".startswith(f"{text}\n\n")):
                 self.draft_tokens = 0
                 unsent = tuple(image for image in chat.images if image not in images)
                 chat.update(draft=chat.draft.removeprefix(text).lstrip(), images=unsent)

@@ -33,13 +33,20 @@ class Host:
         self.native: NativeState = "checking"
         self.selected: str = selected or preferences.get("model", "")
         """A model's id, or "" to take the native engine if it is ready."""
-        self.crashed: str = preferences.get("loading", "")
-        """The model that was loading when the page last died, which may be what killed it."""
+        self._found_loading: str = preferences.get("loading", "")
         self._shelf = shelf
         self._preferences = preferences
         self._opening = asyncio.Lock()
         self._runtime: WllamaRuntime | None = None
         self._settings: ModelSettings | None = None
+
+    @property
+    def crashed(self) -> str:
+        """The model that was loading when the page last died, which may be what killed it.
+
+        If it was another tab that was loading, the mark goes when that tab is done.
+        """
+        return self._found_loading if self._preferences.get("loading") else ""
 
     def select(self, model_id: str) -> None:
         """Choose the model for the next use, and for later visits."""
@@ -139,6 +146,7 @@ class Host:
         name = (await self._shelf.get(model_id)).name
 
         def on_load(fraction: float | None) -> None:
+            self._found_loading = ""
             self._preferences.set("loading", None if fraction is None else model_id)
             self._report(None if fraction is None else "loading", name, fraction or 0.0)
 
@@ -150,7 +158,7 @@ class Host:
         settings = self._shelf.settings(model_id)
         loader = Loader(weights, settings, await probe(), self._preferences, on_load)
         engine, self._runtime = await loader.load()
-        self._settings, self.crashed = settings, ""
+        self._settings = settings
         return engine
 
     def _on_echo(self) -> None:

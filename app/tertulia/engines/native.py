@@ -81,8 +81,11 @@ class NativeEngine:
         sampling = options.sampling
         if sampling.mode != "balanced" and "mode" in self.info.abilities:
             given["samplingMode"] = sampling.mode
-        if sampling.temperature is not None and sampling.top_k is not None:  # both or neither
-            given |= {"temperature": sampling.temperature, "topK": sampling.top_k}
+        temperature, top_k = sampling.temperature, sampling.top_k
+        if (temperature, top_k) != (None, None) and "temperature" in self.info.abilities:
+            usual = await _settle(js.LanguageModel, "params")  # the API takes both or neither
+            given["temperature"] = usual.defaultTemperature if temperature is None else temperature
+            given["topK"] = top_k or usual.defaultTopK
         monitors: list[Js] = []
 
         def watch(target: Js) -> None:

@@ -10,10 +10,10 @@ from typing import Any, Self, get_args
 
 from tertulia.session import protocol, shapes
 from tertulia.session.errors import InvalidInputError, NotSupportedError
-from tertulia.session.messages import Media, Message, Role, assistant, user
+from tertulia.session.messages import Call, Media, Message, Role, assistant, user
 from tertulia.session.options import Pattern, PromptOptions
 from tertulia.session.protocol import NO_LISTENER, EngineInfo, Listener, Reply
-from tertulia.session.tools import MAX_CALLS, Call, Tool, prompt_with_tools
+from tertulia.session.tools import MAX_CALLS, Tool, prompt_with_tools
 from tertulia.signals import Signal
 
 Input = str | Message | Iterable[Message | Mapping[str, Any]]

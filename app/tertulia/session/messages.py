@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Role = Literal["system", "user", "assistant"]
 
@@ -29,6 +29,15 @@ class Message:
     @property
     def media(self) -> list[Media]:
         return [part for part in self.parts if isinstance(part, Media)]
+
+
+class Call(NamedTuple):
+    """One use of a tool."""
+
+    name: str
+    arguments: str
+    """A JSON object."""
+    result: str
 
 
 Messages = Sequence[Message]

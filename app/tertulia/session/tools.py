@@ -9,12 +9,12 @@ import inspect
 import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from tertulia.errors import Problem
 from tertulia.session import shapes
 from tertulia.session.errors import InvalidInputError
-from tertulia.session.messages import Message, Messages, user, with_note
+from tertulia.session.messages import Call, Message, Messages, user, with_note
 from tertulia.session.options import PromptOptions
 from tertulia.session.protocol import NO_LISTENER, NO_OPTIONS, Listener, Reply, Session, ignore
 
@@ -47,14 +47,7 @@ class Tool:
         return result if isinstance(result, str) else _dump(result)
 
 
-class Call(NamedTuple):
-    name: str
-    arguments: str
-    """A JSON object."""
-    result: str
-
-
-def with_results(messages: Messages, calls: Iterable[Sequence[str]]) -> list[Message]:
+def with_results(messages: Messages, calls: Iterable[Call]) -> list[Message]:
     """The messages that a turn with these calls sends to the session."""
     lines = [f"{name} {arguments} gave: {result}" for name, arguments, result in calls]
     if not lines:

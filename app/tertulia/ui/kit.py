@@ -106,6 +106,10 @@ async def dialog(title: str, *body: Child, buttons: Iterable[tuple[str, str, str
         node.remove()
 
 
+def is_asking() -> bool:
+    return bool(_open_dialogs)
+
+
 async def confirm(title: str, text: str, action: str, kind: str = "danger") -> bool:
     buttons = [("yes", action, kind), ("", t("shell.cancel"), "")]
     return bool(await dialog(title, el("p", text), buttons=buttons))

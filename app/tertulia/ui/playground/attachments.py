@@ -10,8 +10,6 @@ from tertulia.session.messages import Media
 from tertulia.ui import kit
 from tertulia.ui.playground.transcript import picture
 
-MOST = 8
-
 
 class Attachments:
     def __init__(self, talk: Talk, box: Js, area: Js) -> None:
@@ -71,8 +69,7 @@ class Attachments:
 
         if not self._sees:
             raise Problem("playground.cannot_see")
-        if len(self._talk.chat.images) + len(files) > MOST:
-            raise Problem("playground.too_many_images", limit=MOST)
+        self._talk.check_room_for(len(files))
         for file in files:
             image = await read_image(file)
             self._talk.write(images=(*self._talk.chat.images, image))

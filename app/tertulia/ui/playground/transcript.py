@@ -110,6 +110,8 @@ class Transcript:
             markdown = self._markdown
         words.classList.toggle("mono", entry.verbatim)
         words.classList.toggle("prose", markdown is not None)
+        if writing:
+            self._stream = None
         if markdown is None:
             fill(words, entry.text)
         elif writing:

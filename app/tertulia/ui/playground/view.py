@@ -15,7 +15,7 @@ from tertulia.chats.talk import Talk
 from tertulia.errors import Problem
 from tertulia.i18n import t
 from tertulia.session.errors import QuotaExceededError
-from tertulia.session.protocol import Ability
+from tertulia.session.protocol import Ability, Engine
 from tertulia.signals import Signal
 from tertulia.ui import kit
 from tertulia.ui.app import App, Declined
@@ -35,7 +35,7 @@ class View:
         self.root = find("#playground-view")
         self.opened: Signal[[Chat]] = Signal()
         self._app = app
-        self._talk = talk = Talk(app.engine, lambda: app.host.loaded)
+        self._talk = talk = Talk(app.engine, self._engine_if_shown)
         self._transcript = Transcript(app, talk, self._perform)
         self._composer = Composer(self._send, talk.write, find(".composer", self.root))
         self._attachments = Attachments(talk, self._composer.box, self.root)
@@ -101,6 +101,9 @@ class View:
             await self._talk.follow(entry)
         if entry and entry in self.current.path:
             self._transcript.scroller.reveal(chat.path.index(entry))
+
+    def _engine_if_shown(self) -> Engine | None:
+        return self._app.host.loaded if self.root.isConnected else None
 
     def _watch(self, chat: Chat) -> None:
         chat.changed.connect(self._draw_chat)
@@ -249,10 +252,11 @@ class View:
     def _on_key(self, event: Event) -> None:
         native = event.native
         key = getattr(native, "key", "")
-        if key == "Escape" and self.root.isConnected and not native.isComposing:
-            if find("dialog[open]") is None:
+        if key == "Escape":
+            if self.root.isConnected and not native.isComposing and not kit.is_asking():
                 self._talk.stop()
         elif key.lower() == "o" and native.shiftKey and (native.ctrlKey or native.metaKey):
             native.preventDefault()
-            js.location.hash = "playground"
-            self.new()
+            if not kit.is_asking():
+                js.location.hash = "playground"
+                self.new()
