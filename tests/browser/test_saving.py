@@ -125,6 +125,7 @@ def test_the_sidebar_searches_renames_exports_deletes_and_imports(open_app):
     app.page.get_by_role("searchbox").fill("")
 
     choose(app, "Where?", "Rename")
+    expect(app.page.get_by_role("dialog").get_by_role("textbox")).to_be_focused()
     app.page.keyboard.type("A <i>city</i>\n")
     expect(names(app)).to_have_text(["A <i>city</i>", "How are you?"])
     name, markdown = download(app, lambda: choose(app, "city", "Export as Markdown"))
