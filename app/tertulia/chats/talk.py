@@ -233,6 +233,7 @@ class Talk:
                 return
             with suppress(SessionError):  # Send will meet the fault, and report it
                 session = await memory.prepare(engine, chat.setup, history)
+                session.anticipate(None)  # a count would wait for several batches of a read
                 message = user(*chat.images, draft.rstrip().lstrip("\n"))
                 tokens = await session.measure([message]) if any(message.parts) else 0
                 if not self.busy:

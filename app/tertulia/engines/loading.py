@@ -173,7 +173,7 @@ class _Trial:
 
 
 async def _trial(worker: Worker) -> _Trial:
-    """Count on from five. The median step leaves out those that wait for code to be compiled."""
+    """Count on from five. A quick step is taken, as many wait for code to be compiled."""
     texts: list[str] = []
     times: list[float] = []
 
@@ -193,5 +193,5 @@ async def _trial(worker: Worker) -> _Trial:
     steps = sorted(after - before for before, after in pairwise(times))
     if not steps:
         return _Trial()
-    step = max(steps[len(steps) // 2], _CLOCK_TICK)
+    step = max(steps[len(steps) // 4], _CLOCK_TICK)
     return _Trial(1 / step, "".join(texts).strip().startswith(_COUNTED))
