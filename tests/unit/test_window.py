@@ -103,6 +103,7 @@ def test_a_draft_is_read_only_as_far_as_a_hybrid_can_extend_it():
     assert read[-1].endswith("日本語の文、")
     read, sent = asyncio.run(run(rewinds=True))
     assert read[-1] == sent
+    assert any(text.endswith("日本語") for text in read)
 
 
 def test_idle_work_gives_way_to_a_prompt_and_can_be_withdrawn():

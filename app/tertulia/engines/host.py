@@ -37,6 +37,7 @@ class Host:
         self._shelf = shelf
         self._preferences = preferences
         self._opening = asyncio.Lock()
+        self._cores = 1
         self._runtime: WllamaRuntime | None = None
         self._settings: ModelSettings | None = None
 
@@ -80,6 +81,12 @@ class Host:
         """The wanted engine, if it is in memory."""
         engine = self.engine
         return engine if engine and self._holds(self.selected or NATIVE) else None
+
+    @property
+    def takes_every_core(self) -> bool:
+        """Whether all that the page does is taken from the model's own time."""
+        info = self.engine.info if self.engine else None
+        return info is not None and info.backend == "cpu" and info.threads >= self._cores
 
     async def abilities(self) -> frozenset[Ability]:
         """What the wanted model can do, as far as that is known without loading it."""
@@ -156,7 +163,9 @@ class Host:
         weights = await self._shelf.open(model_id)
         self.unload()
         settings = self._shelf.settings(model_id)
-        loader = Loader(weights, settings, await probe(), self._preferences, on_load)
+        device = await probe()
+        self._cores = device.cores
+        loader = Loader(weights, settings, device, self._preferences, on_load)
         engine, self._runtime = await loader.load()
         self._settings = settings
         return engine

@@ -21,6 +21,8 @@ LULL = 2.0
 
 _SENTENCE_END = tuple(".?!。？！")
 _SETTLED = re.compile(r"(?s).*(?:\S(?=\s)|[、。！？](?=.))")  # up to a sure boundary of tokens
+# In scripts without spaces a character is as good as a word, if the model can take it back.
+_LIKELY_SETTLED = re.compile(r"(?s).*(?:\S(?=\s)|[^\x00-\u2fff])")
 
 
 def reply_reserve(window: Window) -> int:
@@ -36,7 +38,8 @@ async def read_ahead(model: LocalModel, window: Window, draft: str, think: bool)
         return
     cut = window.cut_for(need + reply_reserve(window))
     history = window.messages(cut)
-    settled = match[0] if (match := _SETTLED.match(draft)) else ""
+    match = (_LIKELY_SETTLED if model.rewinds else _SETTLED).match(draft)
+    settled = match[0] if match else ""
     await runtime.prefill(template.unfinished(history, settled, think=think), spare=cut > 0)
     if draft and model.rewinds:
         if not draft.endswith(_SENTENCE_END):

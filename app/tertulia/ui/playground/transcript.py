@@ -18,8 +18,8 @@ from tertulia.ui import kit, prose
 from tertulia.ui.app import App
 from tertulia.ui.scroller import Scroller
 
-DRAW_EVERY = 0.06
-"""Seconds between drawings of a stream: each frame takes processor time from the model."""
+DRAW_EVERY, DRAW_SPARINGLY = 0.05, 0.16
+"""Seconds between drawings of a stream. With no core to spare, each frame stalls the model."""
 
 Perform = Callable[[Callable[[], Awaitable[None]]], Awaitable[None]]
 
@@ -59,7 +59,8 @@ class Transcript:
             self._live = entry
             if not self._due:
                 self._due = True
-                wait = self._drawn_at + DRAW_EVERY - perf_counter()
+                every = DRAW_SPARINGLY if self._app.host.takes_every_core else DRAW_EVERY
+                wait = self._drawn_at + every - perf_counter()
                 if wait > 0:
                     asyncio.get_event_loop().call_later(wait, frames.request, self._draw_live)
                 else:
