@@ -1,6 +1,7 @@
 """Reading in idle time what the next prompt will need, most urgent first.
 
-1. The history and the draft's finished words, which later typing only extends.
+1. The history and the draft's finished words, which later typing only extends. Text without
+   spaces is read as it comes, if the model can take a token back.
 2. If the draft looks complete, the whole prompt, so that Send has nothing left to read. Not on a
    hybrid model: it could not take the ending back if the draft grew.
 3. In a nearly full window, the history as it will be after the coming overflow. Send would
@@ -21,8 +22,7 @@ LULL = 2.0
 
 _SENTENCE_END = tuple(".?!。？！")
 _SETTLED = re.compile(r"(?s).*(?:\S(?=\s)|[、。！？](?=.))")  # up to a sure boundary of tokens
-# In scripts without spaces a character is as good as a word, if the model can take it back.
-_LIKELY_SETTLED = re.compile(r"(?s).*(?:\S(?=\s)|[^\x00-\u2fff])")
+_LIKELY = re.compile(r"(?s).*(?:\S(?=\s)|[\u2e80-\U0010ffff])")  # or to the last CJK character
 
 
 def reply_reserve(window: Window) -> int:
@@ -38,8 +38,8 @@ async def read_ahead(model: LocalModel, window: Window, draft: str, think: bool)
         return
     cut = window.cut_for(need + reply_reserve(window))
     history = window.messages(cut)
-    match = (_LIKELY_SETTLED if model.rewinds else _SETTLED).match(draft)
-    settled = match[0] if match else ""
+    boundary = _LIKELY if model.rewinds else _SETTLED
+    settled = match[0] if (match := boundary.match(draft)) else ""
     await runtime.prefill(template.unfinished(history, settled, think=think), spare=cut > 0)
     if draft and model.rewinds:
         if not draft.endswith(_SENTENCE_END):
