@@ -136,6 +136,8 @@ def test_a_japanese_phone_is_told_that_the_starter_speaks_only_english(open_app)
     expect(notice).to_contain_text("日本語を話せません")
     assert app.violations() == []
     notice.get_by_role("button", name="LFM").click()
+    expect(page.get_by_role("dialog")).to_contain_text("379 MB")
+    app.page.keyboard.press("Escape")
     expect(notice).to_be_empty()
 
     app.py("import tertulia.main as m; m.app.host.select('native')")
